@@ -1,0 +1,96 @@
+// Rules for what a spec puts into a CloudEvent's attributes. They keep out what would make the event invalid, or
+// would let an extension pose as another attribute.
+
+import { z } from 'zod';
+import { map, text } from './fields.ts';
+import { celMatches, matches, type Rule, withRules } from './rules.ts';
+
+export const isPrintable = matches(
+  // oxlint-disable-next-line no-control-regex -- RE2 and JavaScript share no other way to name these characters.
+  /^[^\x00-\x1f\x7f-\x9f]+$/,
+  'must not be empty or hold control characters',
+);
+
+// RFC 9110's media type, less the blanks and bytes that a header cannot carry unchanged.
+const TYPE_NAME = String.raw`[A-Za-z0-9][\w!#$&^.+-]*`;
+const TOKEN = String.raw`[\w!#$%&'*+.^\x60|~-]+`;
+const QUOTED = String.raw`"([ !#-[\]-~]|\\[ -~])*"`;
+
+export const isMediaType = matches(
+  new RegExp(`^${TYPE_NAME}/${TYPE_NAME}( *; *${TOKEN}=(${TOKEN}|${QUOTED}))*$`),
+  'must be a media type, such as application/json or text/plain; charset=utf-8',
+);
+
+// RFC 3986's URI reference. The `uri` format will not do: it refuses `example.com/orders` and admits blanks.
+const PLAIN = String.raw`\w.~!$&'()*+,;=`;
+const uriCharacter = (others: string): string => `([${PLAIN}${others}-]|%[0-9A-Fa-f]{2})`;
+const SCHEME = '[A-Za-z][A-Za-z0-9+.-]*:';
+const AUTHORITY = String.raw`//(${uriCharacter(':')}*@)?(\[[0-9A-Fa-f:.]+\]|[${PLAIN}-]*)(:\d*)?`;
+const MORE_SEGMENTS = `(/${uriCharacter(':@/')}*)?`;
+const FIRST_SEGMENT = `(${SCHEME}/?|/)${uriCharacter(':@')}+|${uriCharacter('@')}+`;
+const HIERARCHY = `((${SCHEME})?${AUTHORITY}|${FIRST_SEGMENT})${MORE_SEGMENTS}|(${SCHEME})?/`;
+
+export const isUriReference = matches(
+  new RegExp(String.raw`^(${HIERARCHY})(\?${uriCharacter(':@/?')}*)?(#${uriCharacter(':@/?')}*)?$`),
+  'must be a URI reference, such as /orders, example.com/orders or urn:shop:orders, with other characters percent-encoded',
+);
+
+/** The attributes that the source sets itself, each with what to do instead. */
+const RESERVED_NAMES = {
+  type: 'set spec.eventType instead',
+  source: 'set spec.eventSource instead',
+  subject: 'set spec.eventSubject instead',
+  datacontenttype: 'set spec.contentType instead',
+  data: 'set spec.messageTemplate instead',
+  time: 'it is the time of the tick, from spec.interval or spec.schedule',
+  id: 'it is derived from the tick',
+  sequence: 'it is the number of the tick',
+  specversion: 'it is always 1.0',
+  dataschema: 'no field sets it',
+};
+
+const EXTENSION_NAME = /^[A-Za-z0-9]{1,63}$/;
+
+type Extensions = Record<string, string>;
+
+/** Every `name` in the map passes a test. A refusal quotes a name that does not. */
+function everyName(cel: string, check: (name: string, all: string[]) => boolean, complaint: string): Rule<Extensions> {
+  const offender = (self: Extensions): string | undefined =>
+    Object.keys(self).find((name, _, all) => !check(name, all));
+  return {
+    cel: `self.all(name, ${cel})`,
+    check: (self) => offender(self) === undefined,
+    message: `has a name that ${complaint}`,
+    detail: {
+      cel: `'the name "%s" ${complaint}'.format([self.filter(name, !(${cel}))[0]])`,
+      text: (self) => `the name ${JSON.stringify(offender(self))} ${complaint}`,
+    },
+  };
+}
+
+export const ceOverridesSchema = z.object({
+  extensions: withRules(
+    map(
+      text(4096, "The attribute's value, taken literally."),
+      64,
+      'Extension attributes to add to every event. Names are letters and digits, and are sent in lower case.',
+    ),
+    everyName(
+      celMatches('name', EXTENSION_NAME),
+      (name) => EXTENSION_NAME.test(name),
+      'must be 1 to 63 letters and digits',
+    ),
+    everyName(
+      'self.exists_one(other, other.lowerAscii() == name.lowerAscii())',
+      (name, all) => all.filter((other) => other.toLowerCase() === name.toLowerCase()).length === 1,
+      'differs from another only by case, and names are sent in lower case',
+    ),
+    ...Object.entries(RESERVED_NAMES).map(([reserved, advice]) =>
+      everyName(
+        `name.lowerAscii() != '${reserved}'`,
+        (name) => name.toLowerCase() !== reserved,
+        `is reserved: ${advice}`,
+      ),
+    ),
+  ).optional(),
+});
