@@ -1,0 +1,72 @@
+// Go's strings are bytes, and a template can cut one in the middle of a character. Values stay JavaScript strings all
+// the same: a byte that is not part of valid UTF-8 is held as the lone surrogate U+DC00 plus that byte, a "stray".
+// Text without strays, which is nearly all text, takes the native path everywhere.
+
+import { isUtf8 } from 'node:buffer';
+import type { Budget } from './limits.ts';
+import { keysOf } from './values.ts';
+
+const STRAY_BASE = 0xdc00;
+const LONE_SURROGATE = /\p{Cs}/u;
+const STEPS_PER_STRAY_CHARACTER = 3;
+
+/** The byte that a code point stands for, if it is a stray. */
+export function strayByte(codePoint: number): number | undefined {
+  return codePoint >= STRAY_BASE + 0x80 && codePoint <= STRAY_BASE + 0xff ? codePoint - STRAY_BASE : undefined;
+}
+
+export function toBytes(text: string, budget: Budget): Buffer {
+  budget.spendOnText(text.length);
+  const bytes = Buffer.from(text);
+  if (!LONE_SURROGATE.test(text)) return bytes;
+
+  // Node spends three bytes on each stray, so the true encoding fits in the same buffer.
+  budget.spend(text.length * STEPS_PER_STRAY_CHARACTER);
+  let length = 0;
+  for (const character of text) {
+    const stray = strayByte(character.charCodeAt(0));
+    if (stray === undefined) length += bytes.write(character, length);
+    else bytes[length++] = stray;
+  }
+  return bytes.subarray(0, length);
+}
+
+export function fromBytes(bytes: Buffer, budget: Budget): string {
+  budget.spendOnText(bytes.length);
+  if (isUtf8(bytes)) return bytes.toString();
+
+  budget.spend(bytes.length * STEPS_PER_STRAY_CHARACTER);
+  let text = '';
+  for (let start = 0; start < bytes.length;) {
+    const lead = bytes.readUInt8(start);
+    const sequence = bytes.subarray(start, start + Math.max(1, Math.clz32(~lead << 24)));
+    const isValid = isUtf8(sequence);
+    text += isValid ? sequence.toString() : String.fromCharCode(STRAY_BASE + lead);
+    start += isValid ? sequence.length : 1;
+  }
+  return text;
+}
+
+/** Makes characters of strays that concatenation has brought back together. */
+export function rejoinStrays(text: string, budget: Budget): string {
+  return LONE_SURROGATE.test(text) ? fromBytes(toBytes(text, budget), budget) : text;
+}
+
+/** Valid Unicode, with U+FFFD for each byte that belongs to no character. */
+export function wellFormed(text: string, budget: Budget): string {
+  return LONE_SURROGATE.test(text) ? rejoinStrays(text, budget).replace(/\p{Cs}/gu, '\ufffd') : text;
+}
+
+/** Go orders strings by their bytes; JavaScript by UTF-16 units, which differs once surrogates are involved. */
+export function compareBytes(left: string, right: string, budget: Budget): number {
+  budget.spendOnText(left.length + right.length);
+  if (/[\ud800-\udfff]/.test(left) || /[\ud800-\udfff]/.test(right)) {
+    budget.spend(8);
+    return Buffer.compare(toBytes(left, budget), toBytes(right, budget));
+  }
+  return left < right ? -1 : Number(left > right);
+}
+
+export function sortedKeysOf(map: unknown, budget: Budget): string[] {
+  return keysOf(map, budget).sort((left, right) => compareBytes(left, right, budget));
+}

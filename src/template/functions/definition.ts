@@ -1,0 +1,146 @@
+// What an entry of the function table is, and how one is called. The call counts the arguments, converts them, and
+// charges for text going in and out, so that an ordinary entry is safe with no checks of its own.
+
+import { excerpt, Fault } from '../errors.ts';
+import { type Budget, checkTextLength } from '../limits.ts';
+import type { Exemption, Rendering } from '../rendering.ts';
+import { kindOf, numberIn } from '../values.ts';
+
+export interface FunctionEntry {
+  readonly name: string;
+  /** The arguments, which also fix how many there may be: `TEXT`, `[OPTIONAL]`, `ONE_OR_MORE...`, `[ANY_NUMBER...]`. */
+  readonly usage: string;
+  readonly description: string;
+  /** A template that is valid in both engines, and its output. The reference shows it and a test runs it. */
+  readonly example: readonly [template: string, output: string];
+  readonly run: (args: Arguments) => unknown;
+  /** In Handlebars, the arguments from this index on may name a missing variable. */
+  readonly testsFrom?: number;
+  /** The escaping to leave out when this function's result is written directly. */
+  readonly exemption?: Exemption;
+}
+
+export interface TemplateFunction extends FunctionEntry {
+  readonly minArguments: number;
+  readonly maxArguments: number;
+}
+
+const STEPS_PER_CALL = 5;
+const SCANNED_CHARACTERS_PER_STEP = 4;
+const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+const MAX_NUMBER_LENGTH = 64;
+
+export function withArity(entry: FunctionEntry): TemplateFunction {
+  const words = entry.usage.split(' ').filter(Boolean);
+  return {
+    ...entry,
+    minArguments: words.filter((word) => !word.startsWith('[')).length,
+    maxArguments: entry.usage.includes('...') ? Infinity : words.length,
+  };
+}
+
+/** Why `count` arguments will not do, if they will not. */
+export function arityProblem(fn: TemplateFunction, count: number): string | undefined {
+  if (count >= fn.minArguments && count <= fn.maxArguments) return undefined;
+  return `wrong number of arguments for ${fn.name}: got ${count}, and the usage is "${`${fn.name} ${fn.usage}`.trim()}"`;
+}
+
+export function callFunction(fn: TemplateFunction, values: readonly unknown[], rendering: Rendering): unknown {
+  try {
+    rendering.budget.spend(STEPS_PER_CALL + values.length);
+    const result = fn.run(new Arguments(values, rendering));
+    if (typeof result === 'string') {
+      checkTextLength(result.length);
+      rendering.budget.spendOnText(result.length);
+    } else if (Array.isArray(result)) rendering.budget.spend(result.length);
+    return result;
+  } catch (error) {
+    throw error instanceof Fault ? new Fault(`${fn.name}: ${error.message}`) : error;
+  }
+}
+
+/** The number that a value is or, as every value in a ConfigMap is a string, spells. */
+export function asNumber(value: unknown): number | bigint | undefined {
+  if (typeof value !== 'string') return numberIn(value);
+  const text = value.length > MAX_NUMBER_LENGTH ? '' : value.trim();
+  if (/^[+-]?\d{16,}$/.test(text)) return BigInt(text);
+  return DECIMAL.test(text) ? Number(text) : undefined;
+}
+
+/** The arguments of one call, each available as the type that the function wants. */
+export class Arguments {
+  readonly budget: Budget;
+
+  constructor(
+    readonly values: readonly unknown[],
+    readonly rendering: Rendering,
+  ) {
+    this.budget = rendering.budget;
+  }
+
+  /** Any value, as the engine would print it. */
+  text(index: number): string {
+    const text = this.rendering.print(this.values[index]);
+    this.budget.spend(text.length / SCANNED_CHARACTERS_PER_STEP);
+    return text;
+  }
+
+  /** Text for a function that does something in JavaScript for each character or each match. */
+  costlyText(index: number): string {
+    const text = this.text(index);
+    this.budget.spend(2 * text.length);
+    return text;
+  }
+
+  float(index: number): number {
+    return Number(this.#number(index));
+  }
+
+  /** A whole number; a fraction is cut off. */
+  int(index: number): number {
+    return Math.trunc(this.float(index));
+  }
+
+  int64(index: number): bigint {
+    const number = this.#number(index);
+    const whole = typeof number === 'bigint' ? number : BigInt(Math.trunc(number));
+    if (BigInt.asIntN(64, whole) !== whole) throw this.mismatch(index, 'a number that fits in 64 bits');
+    return whole;
+  }
+
+  /** A length or a number of repeats. */
+  count(index: number): number {
+    const count = this.int(index);
+    if (count < 0) throw this.mismatch(index, 'zero or more');
+    return count;
+  }
+
+  list(index: number): readonly unknown[] {
+    const value = this.values[index];
+    if (!Array.isArray(value)) throw this.mismatch(index, 'a list');
+    return value;
+  }
+
+  map(index: number): unknown {
+    if (kindOf(this.values[index]) !== 'map') throw this.mismatch(index, 'a map');
+    return this.values[index];
+  }
+
+  /** Every argument, through one of the readers above. */
+  each<T>(read: (index: number) => T): T[] {
+    return this.values.map((_, index) => read(index));
+  }
+
+  mismatch(index: number, wanted: string): Fault {
+    const value = this.values[index];
+    const found = typeof value === 'string' ? excerpt(value) : (numberIn(value) ?? kindOf(value));
+    return new Fault(`argument ${index + 1} must be ${wanted}, not ${found}`);
+  }
+
+  #number(index: number): number | bigint {
+    this.budget.spend(2);
+    const number = asNumber(this.values[index]);
+    if (number === undefined || !Number.isFinite(Number(number))) throw this.mismatch(index, 'a number');
+    return number;
+  }
+}

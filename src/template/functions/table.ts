@@ -1,0 +1,19 @@
+// The one function table behind both engines and the reference in docs/functions.md. To add a function, add an entry
+// to the group that it belongs in. No function reads the clock, the environment, a file or the network.
+
+import { excerpt } from '../errors.ts';
+import { suggestion } from '../suggest.ts';
+import { type FunctionEntry, type TemplateFunction, withArity } from './definition.ts';
+import { textFunctions } from './text.ts';
+
+export const functionGroups: Readonly<Record<string, readonly FunctionEntry[]>> = {
+  Text: textFunctions,
+};
+
+export const functions: ReadonlyMap<string, TemplateFunction> = new Map(
+  Object.values(functionGroups).flatMap((group) => group.map((entry) => [entry.name, withArity(entry)])),
+);
+
+export function unknownFunction(name: string): string {
+  return `function ${excerpt(name)} is not defined${suggestion(name, [...functions.keys()])}`;
+}

@@ -1,0 +1,172 @@
+// Renders a Handlebars tree. It follows the stock runtime, except that every step is paid for and that a missing
+// variable is an error wherever the template is not testing for it.
+
+import { excerpt, Fault } from '../errors.ts';
+import { callFunction } from '../functions/definition.ts';
+import { toJson } from '../json.ts';
+import { type Budget, checkValueDepth } from '../limits.ts';
+import type { Dialect, Rendering } from '../rendering.ts';
+import { suggestion } from '../suggest.ts';
+import { entryOf, keysOf, kindOf, numberIn } from '../values.ts';
+import type { Block, Body, Expression, Path } from './tree.ts';
+
+/** The root, or one pass through a block that sets the context. */
+interface Frame {
+  readonly context: unknown;
+  readonly parent?: Frame;
+  readonly loop?: { readonly key: string | number; readonly index: number; first: boolean; last: boolean };
+}
+
+export const handlebarsDialect: Dialect = { engine: 'handlebars', print };
+
+export function renderHandlebars(body: Body, root: unknown, rendering: Rendering): void {
+  new Renderer(root, rendering).body(body, { context: root });
+}
+
+class Renderer {
+  constructor(
+    private readonly root: unknown,
+    private readonly rendering: Rendering,
+  ) {}
+
+  body(body: Body, frame: Frame): void {
+    const { rendering } = this;
+    rendering.budget.spend(1 + body.length);
+    for (const node of body) {
+      if (typeof node === 'string') rendering.output.writeVerbatim(node);
+      else if (node.kind === 'block') this.#block(node, frame);
+      else {
+        const value = this.#evaluate(node.value, frame, false);
+        rendering.offset = node.offset;
+        rendering.write(value, node.exemption);
+      }
+    }
+  }
+
+  #block(block: Block, frame: Frame): void {
+    const subject = this.#evaluate(block.subject, frame, block.helper === 'if');
+    this.rendering.offset = block.offset;
+    const { helper, body, inverse } = block;
+
+    if (helper === 'if') {
+      const includeZero = block.includeZero !== undefined && Boolean(this.#evaluate(block.includeZero, frame, false));
+      this.body(isEmpty(subject) || (numberIn(subject) === 0 && !includeZero) ? inverse : body, frame);
+    } else if (helper === 'each' || (helper === 'section' && Array.isArray(subject))) this.#each(block, subject, frame);
+    else if (helper === 'with' ? isEmpty(subject) : subject === false || kindOf(subject) === 'nil') {
+      this.body(inverse, frame);
+    } else
+      this.body(body, { context: helper === 'section' && subject === true ? frame.context : subject, parent: frame });
+  }
+
+  #each(block: Block, subject: unknown, parent: Frame): void {
+    if (typeof subject === 'string' && subject !== '') {
+      throw new Fault('#each needs a list or a map, not text; give the variable "format: json", or use splitList');
+    }
+    const keys = kindOf(subject) === 'map' ? keysOf(subject, this.rendering.budget) : undefined;
+    const items = Array.isArray(subject) ? (subject as unknown[]) : [];
+    const count = (keys ?? items).length;
+    for (let index = 0; index < count; index++) {
+      const key = keys?.[index] ?? index;
+      const context = typeof key === 'string' ? entryOf(subject, key) : items[key];
+      this.body(block.body, { context, parent, loop: { key, index, first: index === 0, last: index === count - 1 } });
+    }
+    if (count === 0) this.body(block.inverse, parent);
+  }
+
+  #evaluate(expression: Expression, frame: Frame, mayBeMissing: boolean): unknown {
+    const { rendering } = this;
+    rendering.budget.spend(1);
+    switch (expression.kind) {
+      case 'literal':
+        return expression.value;
+      case 'path':
+        return this.#follow(expression, frame, mayBeMissing);
+      case 'lookup': {
+        const container = this.#evaluate(expression.container, frame, mayBeMissing);
+        const key = rendering.print(this.#evaluate(expression.key, frame, false));
+        rendering.offset = expression.offset;
+        const value = this.#member(container, key);
+        if (value === undefined && !mayBeMissing) throw this.#missing(key, container, key);
+        return value;
+      }
+      case 'call': {
+        const { testsFrom = Infinity } = expression.fn;
+        const values = expression.args.map((arg, index) => this.#evaluate(arg, frame, index >= testsFrom));
+        rendering.offset = expression.offset;
+        return callFunction(expression.fn, values, rendering);
+      }
+    }
+  }
+
+  #follow(path: Path, frame: Frame, mayBeMissing: boolean): unknown {
+    this.rendering.offset = path.offset;
+    let value = this.#origin(path, frame);
+    for (const name of path.names) {
+      const container = value;
+      value = this.#member(container, name);
+      if (value !== undefined) continue;
+      if (mayBeMissing) return undefined;
+      if (path.fallback) return callFunction(path.fallback, [], this.rendering);
+      throw this.#missing((path.origin === 'data' ? '@' : '') + path.names.join('.'), container, name);
+    }
+    if (value === undefined && !mayBeMissing) throw new Fault('there is no such context or block parameter here');
+    return value;
+  }
+
+  #origin({ origin, depth, names }: Path, innermost: Frame): unknown {
+    if (origin === 'data' && names[0] === 'root') return { root: this.root };
+    let remaining = depth;
+    for (let frame: Frame | undefined = innermost; frame; frame = frame.parent) {
+      // `@../` counts loops, `../` counts changes of context, and a block parameter counts blocks.
+      const counts = origin === 'data' ? frame.loop : origin !== 'context' || frame.context !== frame.parent?.context;
+      if (counts && remaining-- === 0) {
+        return origin === 'data' ? frame.loop : origin === 'key' ? frame.loop?.key : frame.context;
+      }
+      this.rendering.budget.spend(1);
+    }
+    return undefined;
+  }
+
+  #member(container: unknown, name: string): unknown {
+    this.rendering.budget.spendOnText(name.length);
+    if (typeof container !== 'string' && !Array.isArray(container)) return entryOf(container, name);
+    if (name === 'length') return container.length;
+    return /^(?:0|[1-9]\d*)$/.test(name) ? container[Number(name)] : undefined;
+  }
+
+  #missing(path: string, container: unknown, name: string): Fault {
+    const keys = kindOf(container) === 'map' ? keysOf(container, this.rendering.budget) : [];
+    const isAtRoot = path === name && entryOf(this.root, name) !== undefined;
+    const hint = isAtRoot ? `; did you mean ${excerpt(`@root.${name}`)}?` : suggestion(name, keys);
+    return new Fault(`variable ${excerpt(path)} is not defined${hint}`);
+  }
+}
+
+function isEmpty(value: unknown): boolean {
+  if (Array.isArray(value)) return value.length === 0;
+  return value === '' || value === false || Number.isNaN(value) || kindOf(value) === 'nil';
+}
+
+/** As JavaScript makes a string of it, except that a map is JSON and not "[object Object]". */
+function print(value: unknown, budget: Budget, depth = 0): string {
+  budget.spend(1);
+  switch (kindOf(value)) {
+    case 'nil':
+      return '';
+    case 'string':
+      budget.spendOnText((value as string).length);
+      return value as string;
+    case 'list': {
+      checkValueDepth(depth);
+      const text = (value as unknown[]).map((item) => print(item, budget, depth + 1)).join(',');
+      budget.spendOnText(text.length);
+      return text;
+    }
+    case 'bool':
+    case 'map':
+    case 'complex':
+      return toJson(value, budget);
+    default:
+      return String(numberIn(value));
+  }
+}

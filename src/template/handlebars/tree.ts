@@ -1,0 +1,58 @@
+// A compiled Handlebars template. Every source keeps one for as long as it runs, so a node holds only what a render
+// needs: functions and block parameters are already resolved, and a position is one offset.
+
+import type { TemplateFunction } from '../functions/definition.ts';
+import type { Exemption } from '../rendering.ts';
+
+export type Body = readonly (string | Mustache | Block)[];
+
+export interface Mustache {
+  readonly kind: 'mustache';
+  readonly offset: number;
+  readonly value: Expression;
+  readonly exemption: Exemption | undefined;
+}
+
+export interface Block {
+  readonly kind: 'block';
+  readonly offset: number;
+  /** A section is a block named after a value, as in Mustache. `#unless` is an `if` with its bodies swapped. */
+  readonly helper: 'if' | 'each' | 'with' | 'section';
+  readonly subject: Expression;
+  readonly includeZero: Expression | undefined;
+  readonly body: Body;
+  readonly inverse: Body;
+}
+
+export type Expression = Literal | Path | Call | Lookup;
+
+export interface Literal {
+  readonly kind: 'literal';
+  readonly value: unknown;
+}
+
+export interface Path {
+  readonly kind: 'path';
+  readonly offset: number;
+  /** Where the path starts: a context, the @-variables, or a block's first or second parameter. */
+  readonly origin: 'context' | 'data' | 'item' | 'key';
+  /** How many contexts, loops or blocks further out that is. */
+  readonly depth: number;
+  readonly names: readonly string[];
+  /** The function without arguments that a bare name stands for, unless a variable has the name. */
+  readonly fallback: TemplateFunction | undefined;
+}
+
+export interface Call {
+  readonly kind: 'call';
+  readonly offset: number;
+  readonly fn: TemplateFunction;
+  readonly args: readonly Expression[];
+}
+
+export interface Lookup {
+  readonly kind: 'lookup';
+  readonly offset: number;
+  readonly container: Expression;
+  readonly key: Expression;
+}

@@ -1,0 +1,63 @@
+// The state of one render, shared by the engine and the functions it calls. Nothing in it outlives the render, and
+// its seed and time are all that a function knows of the world.
+
+import { toJson } from './json.ts';
+import { Budget } from './limits.ts';
+import { type Escaping, Output } from './output.ts';
+import { Random } from './random.ts';
+import { kindOf } from './values.ts';
+
+export type Engine = 'handlebars' | 'go';
+
+/** What differs between the engines once a template is parsed and a value is in hand. */
+export interface Dialect {
+  readonly engine: Engine;
+  print(value: unknown, budget: Budget): string;
+}
+
+export interface Occasion {
+  /** Seeds every random value. */
+  readonly id: string;
+  /** Stands for "now". */
+  readonly timeMs: number;
+}
+
+/** The escaping that a value has had already, or is excused from. */
+export type Exemption = 'markup' | 'all';
+
+export class Rendering {
+  readonly budget = new Budget();
+  readonly output: Output;
+  /** Where in the template the work is, for blaming a fault. */
+  offset = 0;
+  #random: Random | undefined;
+
+  constructor(
+    readonly dialect: Dialect,
+    readonly occasion: Occasion,
+    escaping: Escaping,
+  ) {
+    this.output = new Output(escaping, this.budget);
+  }
+
+  get random(): Random {
+    return (this.#random ??= new Random(this.occasion.id));
+  }
+
+  print(value: unknown): string {
+    return typeof value === 'string' ? value : this.dialect.print(value, this.budget);
+  }
+
+  write(value: unknown, exemption?: Exemption): void {
+    const { output } = this;
+    // Neither engine's own way of printing a list, a map or null is JSON.
+    const text = output.expectsJson && isStructure(value) ? toJson(value, this.budget) : this.print(value);
+    if (exemption === 'all' || exemption === output.escaping) output.writeVerbatim(text);
+    else output.writeEscaped(text);
+  }
+}
+
+function isStructure(value: unknown): boolean {
+  const kind = kindOf(value);
+  return value === null || kind === 'list' || kind === 'map';
+}

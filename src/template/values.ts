@@ -1,0 +1,102 @@
+// The values that both engines and all functions handle: JSON data, plus the few Go types that JavaScript lacks.
+// `entryOf` and `keysOf` are the only ways into a map. They see own data alone, so no template reaches a prototype.
+
+import type { Budget } from './limits.ts';
+
+/** A whole number that is nonetheless a float64, such as Go's `3.0`. A bare whole number is an int. */
+export class Float {
+  constructor(readonly value: number) {}
+}
+
+/** Go's uint8, which indexing a string yields. */
+export class Byte {
+  constructor(readonly value: number) {}
+}
+
+export class Complex {
+  constructor(
+    readonly real: number,
+    readonly imaginary: number,
+  ) {}
+}
+
+/** A map that answers for its entries without holding them as properties. */
+export abstract class MapView {
+  abstract get(key: string): unknown;
+  abstract keys(): string[];
+}
+
+export type Kind = 'nil' | 'bool' | 'int' | 'byte' | 'float' | 'complex' | 'string' | 'list' | 'map';
+
+const INT64_BOUND = 2 ** 63;
+
+export function kindOf(value: unknown): Kind {
+  switch (typeof value) {
+    case 'string':
+      return 'string';
+    case 'number':
+      return Number.isInteger(value) && Math.abs(value) < INT64_BOUND ? 'int' : 'float';
+    case 'bigint':
+      return 'int';
+    case 'boolean':
+      return 'bool';
+    case 'object':
+      if (value === null) return 'nil';
+      if (Array.isArray(value)) return 'list';
+      if (value instanceof Float) return 'float';
+      if (value instanceof Byte) return 'byte';
+      return value instanceof Complex ? 'complex' : 'map';
+    default:
+      // A function in a caller's data is neither called nor looked into.
+      return 'nil';
+  }
+}
+
+/** The number in an int, a byte or a float. Only an int can be a bigint. */
+export function numberIn(value: unknown): number | bigint | undefined {
+  if (typeof value === 'number' || typeof value === 'bigint') return value;
+  return value instanceof Float || value instanceof Byte ? value.value : undefined;
+}
+
+export function intValue(value: bigint): number | bigint {
+  const number = Number(value);
+  return Number.isSafeInteger(number) ? number : value;
+}
+
+export function floatValue(value: number): number | Float {
+  return Number.isInteger(value) ? new Float(value) : value;
+}
+
+/** The value under a key; undefined if there is none, or if `map` is not a map. */
+export function entryOf(map: unknown, key: string): unknown {
+  if (map instanceof MapView) return map.get(key);
+  if (kindOf(map) !== 'map' || !Object.hasOwn(map as object, key)) return undefined;
+  return (map as Record<string, unknown>)[key];
+}
+
+const STEPS_PER_KEY = 4;
+
+export function keysOf(map: unknown, budget: Budget): string[] {
+  const keys = map instanceof MapView ? map.keys() : Object.keys(map as object);
+  budget.spend(STEPS_PER_KEY * (keys.length + 1));
+  return keys;
+}
+
+/** Go's truth, which is also Sprig's "not empty": false for nil, false, zero, and an empty string, list or map. */
+export function isTruthy(value: unknown, budget: Budget): boolean {
+  switch (kindOf(value)) {
+    case 'nil':
+      return false;
+    case 'bool':
+      return value === true;
+    case 'string':
+    case 'list':
+      return (value as string | unknown[]).length > 0;
+    case 'map':
+      return keysOf(value, budget).length > 0;
+    case 'complex':
+      return (value as Complex).real !== 0 || (value as Complex).imaginary !== 0;
+    default:
+      return Number(numberIn(value)) !== 0;
+  }
+}
