@@ -1,0 +1,686 @@
+# Generated from src/api by hack/update-codegen.sh. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: samplesources.samples.knative.dev
+  labels:
+    duck.knative.dev/source: 'true'
+    eventing.knative.dev/source: 'true'
+    knative.dev/crd-install: 'true'
+  annotations:
+    registry.knative.dev/eventTypes: '[{"type":"dev.knative.sample","description":"A tick of a source that sets no eventType."}]'
+spec:
+  group: samples.knative.dev
+  scope: Namespaced
+  names:
+    kind: SampleSource
+    plural: samplesources
+    singular: samplesource
+    categories:
+      - all
+      - knative
+      - eventing
+      - sources
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Status
+          type: string
+          jsonPath: .status.status
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Delivering
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Delivering")].status
+        - name: Sent
+          type: integer
+          jsonPath: .status.progress.sent
+        - name: Failed
+          type: integer
+          jsonPath: .status.progress.failed
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Sink
+          type: string
+          jsonPath: .status.sinkUri
+        - name: Interval
+          type: string
+          jsonPath: .spec.interval
+          priority: 1
+        - name: Schedule
+          type: string
+          jsonPath: .spec.schedule
+          priority: 1
+        - name: Skipped
+          type: integer
+          jsonPath: .status.progress.skipped
+          priority: 1
+        - name: Next
+          type: string
+          jsonPath: .status.progress.nextTickTime
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          description: A SampleSource sends templated CloudEvents to a sink, at an interval or on a cron schedule.
+          type: object
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: What to send, when, and where to.
+              type: object
+              properties:
+                interval:
+                  description: 'The time between ticks, such as `500ms`, `2h45m` or `1d`. Unset or empty, with no `schedule`: `10s`.'
+                  maxLength: 64
+                  x-kubernetes-int-or-string: true
+                  x-kubernetes-validations:
+                    - rule: "self == '' || (type(self) == string && (self.matches(r'^[-+]?(0|((\\d+(\\.\\d*)?|\\.\\d+)([nuµμm]?s|m|h))+)$') ? duration(self) >= duration('1ms') : self.matches(r'^(\\d*\\.)?\\d+ *[A-Za-z]+$') && !self.endsWith('M') && {'millisecond': 1, 'milliseconds': 1, 'msec': 1, 'msecs': 1, 'second': 1000, 'seconds': 1000, 'sec': 1000, 'secs': 1000, 'minute': 60000, 'minutes': 60000, 'min': 60000, 'mins': 60000, 'hour': 3600000, 'hours': 3600000, 'hr': 3600000, 'hrs': 3600000, 'day': 86400000, 'days': 86400000, 'week': 604800000, 'weeks': 604800000, 'year': 31557600000, 'years': 31557600000, 'yr': 31557600000, 'yrs': 31557600000, 'ms': 1, 's': 1000, 'm': 60000, 'h': 3600000, 'd': 86400000, 'w': 604800000, 'y': 31557600000}[?self.lowerAscii().find('[a-z]+')].optMap(unitMs, int(double(self.find('[0-9.]+')) * double(unitMs) * 1e6 + 0.5) >= 1000000).orValue(false)))"
+                      message: must be a duration from 1ms to 292 years, with a unit, such as 500ms, 10s, 2h45m or 1d
+                schedule:
+                  description: 'A cron expression in place of `interval`: 5 fields, 6 with seconds first, or a word such as `@daily`.'
+                  type: string
+                  maxLength: 512
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^[ \t]*((CRON_)?TZ=[A-Za-z][A-Za-z0-9_+/-]*[ \t]+)?(@every[ -~]*|(@(yearly|annually|monthly|weekly|daily|midnight|hourly)|[0-9A-Za-z*?,/#-]+([ \t]+[0-9A-Za-z*?,/#-]+){4,5})[ \t]*)$')
+                      message: must be 5 or 6 cron fields, such as "*/5 * * * *", or one of @yearly, @annually, @monthly, @weekly, @daily, @midnight, @hourly
+                    - rule: "!self.contains('@every')"
+                      message: cannot use @every; set spec.interval instead
+                timezone:
+                  description: 'The IANA time zone of `schedule`, such as `Europe/Berlin`. Default: UTC.'
+                  type: string
+                  maxLength: 64
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^[A-Za-z][A-Za-z0-9_+/-]*$')
+                      message: must be an IANA time zone, such as Europe/Berlin
+                startAt:
+                  description: No tick is due before this time, such as `2030-01-31T09:00:00Z`.
+                  type: string
+                  maxLength: 4096
+                  x-kubernetes-validations:
+                    - rule: '!format.datetime().validate(self).hasValue()'
+                      message: must be a valid datetime
+                      messageExpression: "'must be a valid datetime: %s'.format([format.datetime().validate(self).value()[0]])"
+                    - rule: "!(!format.datetime().validate(self).hasValue()) || !format.datetime().validate(self).hasValue() && self.matches(r'^(\\d{4}-\\d\\d-\\d\\d)[Tt](\\d\\d:\\d\\d:\\d\\d)(?:\\.(\\d{1,9}))?([Zz]|[+-](?:[01]\\d|2[0-3]):[0-5]\\d)$') && timestamp(self.upperAscii()) >= timestamp('0001-01-01T00:00:00Z')"
+                      message: must be an RFC 3339 time in the years 1 to 9999, such as 2030-01-31T09:00:00Z
+                endAt:
+                  description: No tick is due after this time, and the source completes.
+                  type: string
+                  maxLength: 4096
+                  x-kubernetes-validations:
+                    - rule: '!format.datetime().validate(self).hasValue()'
+                      message: must be a valid datetime
+                      messageExpression: "'must be a valid datetime: %s'.format([format.datetime().validate(self).value()[0]])"
+                    - rule: "!(!format.datetime().validate(self).hasValue()) || !format.datetime().validate(self).hasValue() && self.matches(r'^(\\d{4}-\\d\\d-\\d\\d)[Tt](\\d\\d:\\d\\d:\\d\\d)(?:\\.(\\d{1,9}))?([Zz]|[+-](?:[01]\\d|2[0-3]):[0-5]\\d)$') && timestamp(self.upperAscii()) >= timestamp('0001-01-01T00:00:00Z')"
+                      message: must be an RFC 3339 time in the years 1 to 9999, such as 2030-01-31T09:00:00Z
+                count:
+                  description: The number of ticks after which the source completes.
+                  type: integer
+                  minimum: 1
+                  maximum: 9007199254740991
+                jitter:
+                  description: Delays each send by up to this much. The event's `time` stays the scheduled one.
+                  maxLength: 64
+                  x-kubernetes-int-or-string: true
+                  x-kubernetes-validations:
+                    - rule: "type(self) == string && (self.matches(r'^[-+]?(0|((\\d+(\\.\\d*)?|\\.\\d+)([nuµμm]?s|m|h))+)$') ? duration(self) >= duration('0s') : self.matches(r'^(\\d*\\.)?\\d+ *[A-Za-z]+$') && !self.endsWith('M') && {'millisecond': 1, 'milliseconds': 1, 'msec': 1, 'msecs': 1, 'second': 1000, 'seconds': 1000, 'sec': 1000, 'secs': 1000, 'minute': 60000, 'minutes': 60000, 'min': 60000, 'mins': 60000, 'hour': 3600000, 'hours': 3600000, 'hr': 3600000, 'hrs': 3600000, 'day': 86400000, 'days': 86400000, 'week': 604800000, 'weeks': 604800000, 'year': 31557600000, 'years': 31557600000, 'yr': 31557600000, 'yrs': 31557600000, 'ms': 1, 's': 1000, 'm': 60000, 'h': 3600000, 'd': 86400000, 'w': 604800000, 'y': 31557600000}[?self.lowerAscii().find('[a-z]+')].optMap(unitMs, int(double(self.find('[0-9.]+')) * double(unitMs) * 1e6 + 0.5) >= 0).orValue(false))"
+                      message: must be a duration from 0s to 292 years, with a unit, such as 500ms, 10s, 2h45m or 1d
+                suspend:
+                  description: Sends nothing while true. Resuming makes no backlog.
+                  type: boolean
+                catchUp:
+                  description: 'How old a missed tick may be and still be sent. The newest due tick is always sent, so `0s` means "latest only". Default: `5m`.'
+                  maxLength: 64
+                  x-kubernetes-int-or-string: true
+                  x-kubernetes-validations:
+                    - rule: "type(self) == string && (self.matches(r'^[-+]?(0|((\\d+(\\.\\d*)?|\\.\\d+)([nuµμm]?s|m|h))+)$') ? duration(self) >= duration('0s') : self.matches(r'^(\\d*\\.)?\\d+ *[A-Za-z]+$') && !self.endsWith('M') && {'millisecond': 1, 'milliseconds': 1, 'msec': 1, 'msecs': 1, 'second': 1000, 'seconds': 1000, 'sec': 1000, 'secs': 1000, 'minute': 60000, 'minutes': 60000, 'min': 60000, 'mins': 60000, 'hour': 3600000, 'hours': 3600000, 'hr': 3600000, 'hrs': 3600000, 'day': 86400000, 'days': 86400000, 'week': 604800000, 'weeks': 604800000, 'year': 31557600000, 'years': 31557600000, 'yr': 31557600000, 'yrs': 31557600000, 'ms': 1, 's': 1000, 'm': 60000, 'h': 3600000, 'd': 86400000, 'w': 604800000, 'y': 31557600000}[?self.lowerAscii().find('[a-z]+')].optMap(unitMs, int(double(self.find('[0-9.]+')) * double(unitMs) * 1e6 + 0.5) >= 0).orValue(false))"
+                      message: must be a duration from 0s to 292 years, with a unit, such as 500ms, 10s, 2h45m or 1d
+                messageTemplate:
+                  description: "The event's body, as a Handlebars template (`Hello {{name}}`) or a Go template (`Hello {{.name}}`). Unset: a JSON heartbeat."
+                  type: string
+                  maxLength: 65536
+                  x-kubernetes-validations:
+                    - rule: size(bytes(self)) <= 65536
+                      message: must be at most 64 KiB
+                templateEngine:
+                  description: 'The language of the templates. Unset: told from the template.'
+                  type: string
+                  enum:
+                    - handlebars
+                    - go
+                contentType:
+                  description: 'The media type of the body, which also decides how values are escaped. Unset: `application/json` if the template renders a JSON object or array, else `text/plain; charset=utf-8`.'
+                  type: string
+                  maxLength: 256
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^[A-Za-z0-9][\w!#$&^.+-]*/[A-Za-z0-9][\w!#$&^.+-]*( *; *[\w!#$%&\x27*+.^\x60|~-]+=([\w!#$%&\x27*+.^\x60|~-]+|"([ !#-[\]-~]|\\[ -~])*"))*$')
+                      message: must be a media type, such as application/json or text/plain; charset=utf-8
+                configMapRef:
+                  description: A ConfigMap in the source's namespace. Each of its keys is a template variable.
+                  type: object
+                  properties:
+                    name:
+                      description: The name of the ConfigMap.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: '!format.dns1123Subdomain().validate(self).hasValue()'
+                          message: must be a valid dns1123Subdomain
+                          messageExpression: "'must be a valid dns1123Subdomain: %s'.format([format.dns1123Subdomain().validate(self).value()[0]])"
+                  required:
+                    - name
+                variables:
+                  description: Template variables, and checks on the ConfigMap's.
+                  type: array
+                  maxItems: 64
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        description: The name that templates use, and the key in the ConfigMap.
+                        type: string
+                        maxLength: 253
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[\w.-]+$')
+                            message: must be letters, digits, '-', '_' or '.', like a ConfigMap key
+                      value:
+                        description: The value. It wins over the ConfigMap's; without it, the ConfigMap must have the key.
+                        type: string
+                        maxLength: 4096
+                      format:
+                        description: A Kubernetes format that the value must pass, or `json` to parse it into a list, map or number.
+                        type: string
+                        enum:
+                          - dns1123Label
+                          - dns1123Subdomain
+                          - dns1035Label
+                          - dns1123LabelPrefix
+                          - dns1123SubdomainPrefix
+                          - dns1035LabelPrefix
+                          - qualifiedName
+                          - labelValue
+                          - uri
+                          - uuid
+                          - byte
+                          - date
+                          - datetime
+                          - json
+                    required:
+                      - name
+                    x-kubernetes-validations:
+                      - rule: "!has(self.value) || !has(self.format) || self.format == 'json' || !format.named(self.format).value().validate(self.value).hasValue()"
+                        message: must be valid in the variable's format
+                        messageExpression: "self.format == 'uri' ? 'must be a valid uri: an absolute URI, or a path that starts with /' : 'must be a valid %s: %s'.format([self.format, format.named(self.format).value().validate(self.value).value()[0]])"
+                        fieldPath: .value
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - name
+                eventType:
+                  description: "The CloudEvent's `type`. Default: `dev.knative.sample`."
+                  type: string
+                  maxLength: 1024
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^[^\x00-\x1f\x7f-\x9f]+$')
+                      message: must not be empty or hold control characters
+                eventSource:
+                  description: "The CloudEvent's `source`, a URI reference. Default: the path of this object in the Kubernetes API."
+                  type: string
+                  maxLength: 1024
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^((([A-Za-z][A-Za-z0-9+.-]*:)?//(([\w.~!$&\x27()*+,;=:-]|%[0-9A-Fa-f]{2})*@)?(\[[0-9A-Fa-f:.]+\]|[\w.~!$&\x27()*+,;=-]*)(:\d*)?|([A-Za-z][A-Za-z0-9+.-]*:/?|/)([\w.~!$&\x27()*+,;=:@-]|%[0-9A-Fa-f]{2})+|([\w.~!$&\x27()*+,;=@-]|%[0-9A-Fa-f]{2})+)(/([\w.~!$&\x27()*+,;=:@/-]|%[0-9A-Fa-f]{2})*)?|([A-Za-z][A-Za-z0-9+.-]*:)?/)(\?([\w.~!$&\x27()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*)?(#([\w.~!$&\x27()*+,;=:@/?-]|%[0-9A-Fa-f]{2})*)?$')
+                      message: must be a URI reference, such as /orders, example.com/orders or urn:shop:orders, with other characters percent-encoded
+                eventSubject:
+                  description: A template for the CloudEvent's `subject`.
+                  type: string
+                  maxLength: 4096
+                ceOverrides:
+                  description: Changes to every event, as in any Knative source.
+                  type: object
+                  properties:
+                    extensions:
+                      description: Extension attributes to add to every event. Names are letters and digits, and are sent in lower case.
+                      type: object
+                      additionalProperties:
+                        description: The attribute's value, taken literally.
+                        type: string
+                        maxLength: 4096
+                      maxProperties: 64
+                      x-kubernetes-validations:
+                        - rule: self.all(name, name.matches(r'^[A-Za-z0-9]{1,63}$'))
+                          message: has a name that must be 1 to 63 letters and digits
+                          messageExpression: '''the name "%s" must be 1 to 63 letters and digits''.format([self.filter(name, !(name.matches(r''^[A-Za-z0-9]{1,63}$'')))[0]])'
+                        - rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
+                          message: has a name that differs from another only by case, and names are sent in lower case
+                          messageExpression: '''the name "%s" differs from another only by case, and names are sent in lower case''.format([self.filter(name, !(self.exists_one(other, other.lowerAscii() == name.lowerAscii())))[0]])'
+                        - rule: self.all(name, name.lowerAscii() != 'type')
+                          message: 'has a name that is reserved: set spec.eventType instead'
+                          messageExpression: '''the name "%s" is reserved: set spec.eventType instead''.format([self.filter(name, !(name.lowerAscii() != ''type''))[0]])'
+                        - rule: self.all(name, name.lowerAscii() != 'source')
+                          message: 'has a name that is reserved: set spec.eventSource instead'
+                          messageExpression: '''the name "%s" is reserved: set spec.eventSource instead''.format([self.filter(name, !(name.lowerAscii() != ''source''))[0]])'
+                        - rule: self.all(name, name.lowerAscii() != 'subject')
+                          message: 'has a name that is reserved: set spec.eventSubject instead'
+                          messageExpression: '''the name "%s" is reserved: set spec.eventSubject instead''.format([self.filter(name, !(name.lowerAscii() != ''subject''))[0]])'
+                        - rule: self.all(name, name.lowerAscii() != 'datacontenttype')
+                          message: 'has a name that is reserved: set spec.contentType instead'
+                          messageExpression: '''the name "%s" is reserved: set spec.contentType instead''.format([self.filter(name, !(name.lowerAscii() != ''datacontenttype''))[0]])'
+                        - rule: self.all(name, name.lowerAscii() != 'data')
+                          message: 'has a name that is reserved: set spec.messageTemplate instead'
+                          messageExpression: '''the name "%s" is reserved: set spec.messageTemplate instead''.format([self.filter(name, !(name.lowerAscii() != ''data''))[0]])'
+                        - rule: self.all(name, name.lowerAscii() != 'time')
+                          message: 'has a name that is reserved: it is the time of the tick, from spec.interval or spec.schedule'
+                          messageExpression: '''the name "%s" is reserved: it is the time of the tick, from spec.interval or spec.schedule''.format([self.filter(name, !(name.lowerAscii() != ''time''))[0]])'
+                        - rule: self.all(name, name.lowerAscii() != 'id')
+                          message: 'has a name that is reserved: it is derived from the tick'
+                          messageExpression: '''the name "%s" is reserved: it is derived from the tick''.format([self.filter(name, !(name.lowerAscii() != ''id''))[0]])'
+                        - rule: self.all(name, name.lowerAscii() != 'sequence')
+                          message: 'has a name that is reserved: it is the number of the tick'
+                          messageExpression: '''the name "%s" is reserved: it is the number of the tick''.format([self.filter(name, !(name.lowerAscii() != ''sequence''))[0]])'
+                        - rule: self.all(name, name.lowerAscii() != 'specversion')
+                          message: 'has a name that is reserved: it is always 1.0'
+                          messageExpression: '''the name "%s" is reserved: it is always 1.0''.format([self.filter(name, !(name.lowerAscii() != ''specversion''))[0]])'
+                        - rule: self.all(name, name.lowerAscii() != 'dataschema')
+                          message: 'has a name that is reserved: no field sets it'
+                          messageExpression: '''the name "%s" is reserved: no field sets it''.format([self.filter(name, !(name.lowerAscii() != ''dataschema''))[0]])'
+                sink:
+                  description: 'Where events go: a `ref`, a `uri`, or both.'
+                  type: object
+                  properties:
+                    ref:
+                      description: 'A Kubernetes Service, or any Addressable: an object with a URL in its `status.address`.'
+                      type: object
+                      properties:
+                        apiVersion:
+                          description: The API version of the object, such as `serving.knative.dev/v1`.
+                          type: string
+                          maxLength: 317
+                          x-kubernetes-validations:
+                            - rule: '!format.qualifiedName().validate(self).hasValue()'
+                              message: must be a valid qualifiedName
+                              messageExpression: "'must be a valid qualifiedName: %s'.format([format.qualifiedName().validate(self).value()[0]])"
+                        kind:
+                          description: The kind of the object, such as `Service` or `Broker`.
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[A-Za-z][A-Za-z0-9-]*$')
+                              message: must be the name of a kind, such as Service or Broker
+                        name:
+                          description: The name of the object.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: '!format.dns1123Subdomain().validate(self).hasValue()'
+                              message: must be a valid dns1123Subdomain
+                              messageExpression: "'must be a valid dns1123Subdomain: %s'.format([format.dns1123Subdomain().validate(self).value()[0]])"
+                        namespace:
+                          description: The namespace of the object. If set, it must be the source's own.
+                          type: string
+                          maxLength: 63
+                          x-kubernetes-validations:
+                            - rule: self == '' || (!format.dns1123Label().validate(self).hasValue())
+                              message: must be a valid dns1123Label
+                              messageExpression: "'must be a valid dns1123Label: %s'.format([format.dns1123Label().validate(self).value()[0]])"
+                        address:
+                          description: "The name of an entry in the object's `status.addresses`. Default: the first."
+                          type: string
+                          maxLength: 253
+                      required:
+                        - apiVersion
+                        - kind
+                        - name
+                      x-kubernetes-validations:
+                        - rule: self.apiVersion != 'v1' || self.kind != 'Service' || !format.dns1035Label().validate(self.name).hasValue()
+                          message: "must be a valid dns1035Label for a Service: at most 63 lower case letters, digits or '-', starting with a letter"
+                          fieldPath: .name
+                    uri:
+                      description: Alone, an absolute http or https URL. Beside `ref`, a path or query that is resolved against the object's URL.
+                      type: string
+                      maxLength: 4096
+                    CACerts:
+                      description: PEM certificates of authorities to trust for this destination, beside the usual ones.
+                      type: string
+                      maxLength: 262144
+                      x-kubernetes-validations:
+                        - rule: self.contains('-----BEGIN CERTIFICATE-----')
+                          message: must hold a PEM certificate, which starts with -----BEGIN CERTIFICATE-----
+                    audience:
+                      description: The OIDC audience of the destination. With one, each request carries a token of `serviceAccountName`.
+                      type: string
+                      maxLength: 1024
+                  x-kubernetes-validations:
+                    - rule: has(self.ref) || has(self.uri)
+                      message: must have a ref or a uri
+                    - rule: has(self.ref) || !has(self.uri) || !format.uri().validate(self.uri).hasValue() && self.uri.matches(r'^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*@)?(\[[0-9A-Fa-f:.]+\]|[^/?#@:%<>[\]]+)(:([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?([/?]|$)')
+                      message: must be an absolute http or https URL, such as https://example.com/events, unless there is a ref
+                      fieldPath: .uri
+                    - rule: "!has(self.ref) || !has(self.uri) || !format.uri().validate('/' + self.uri).hasValue() && !self.uri.matches(r'^( |//|[^/?#]*:)|\\\\')"
+                      message: must be relative beside a ref, such as /path, path or ?query, and cannot name a host
+                      fieldPath: .uri
+                delivery:
+                  description: Retries, timeouts and the dead-letter sink.
+                  type: object
+                  properties:
+                    retry:
+                      description: 'How many times to retry a failed send. Unset: until the tick is too old for `catchUp`, or 5 times if there is a dead-letter sink.'
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    backoffPolicy:
+                      description: 'How the wait grows from one retry to the next. Default: `exponential`.'
+                      type: string
+                      enum:
+                        - linear
+                        - exponential
+                    backoffDelay:
+                      description: 'The wait that `backoffPolicy` starts from, in ISO 8601: `PT0.5S`.'
+                      type: string
+                      maxLength: 64
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^P(?:(\d+(?:[.,]\d+)?)Y)?(?:(\d+(?:[.,]\d+)?)M)?(?:(\d+(?:[.,]\d+)?)W)?(?:(\d+(?:[.,]\d+)?)D)?(?:T(?:(\d+(?:[.,]\d+)?)H)?(?:(\d+(?:[.,]\d+)?)M)?(?:(\d+(?:[.,]\d+)?)S)?)?$') && !self.matches('[PT]$')
+                          message: must be an ISO 8601 duration, such as PT0.5S, PT30S or PT5M
+                    timeout:
+                      description: 'How long one attempt may take, in ISO 8601. Default: `PT30S`.'
+                      type: string
+                      maxLength: 64
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^P(?:(\d+(?:[.,]\d+)?)Y)?(?:(\d+(?:[.,]\d+)?)M)?(?:(\d+(?:[.,]\d+)?)W)?(?:(\d+(?:[.,]\d+)?)D)?(?:T(?:(\d+(?:[.,]\d+)?)H)?(?:(\d+(?:[.,]\d+)?)M)?(?:(\d+(?:[.,]\d+)?)S)?)?$') && !self.matches('[PT]$')
+                          message: must be an ISO 8601 duration, such as PT0.5S, PT30S or PT5M
+                        - rule: self.matches('[1-9]')
+                          message: must be longer than zero
+                    retryAfterMax:
+                      description: The longest wait that a sink's Retry-After header can ask for, in ISO 8601. `PT0S` ignores the header.
+                      type: string
+                      maxLength: 64
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^P(?:(\d+(?:[.,]\d+)?)Y)?(?:(\d+(?:[.,]\d+)?)M)?(?:(\d+(?:[.,]\d+)?)W)?(?:(\d+(?:[.,]\d+)?)D)?(?:T(?:(\d+(?:[.,]\d+)?)H)?(?:(\d+(?:[.,]\d+)?)M)?(?:(\d+(?:[.,]\d+)?)S)?)?$') && !self.matches('[PT]$')
+                          message: must be an ISO 8601 duration, such as PT0.5S, PT30S or PT5M
+                    format:
+                      description: 'The CloudEvents mode: `json` is structured, and `binary` puts the attributes in headers. Unset: binary, unless an attribute has characters outside printable ASCII.'
+                      type: string
+                      enum:
+                        - json
+                        - binary
+                    deadLetterSink:
+                      description: Where an event goes when it cannot be delivered to the sink.
+                      type: object
+                      properties:
+                        ref:
+                          description: 'A Kubernetes Service, or any Addressable: an object with a URL in its `status.address`.'
+                          type: object
+                          properties:
+                            apiVersion:
+                              description: The API version of the object, such as `serving.knative.dev/v1`.
+                              type: string
+                              maxLength: 317
+                              x-kubernetes-validations:
+                                - rule: '!format.qualifiedName().validate(self).hasValue()'
+                                  message: must be a valid qualifiedName
+                                  messageExpression: "'must be a valid qualifiedName: %s'.format([format.qualifiedName().validate(self).value()[0]])"
+                            kind:
+                              description: The kind of the object, such as `Service` or `Broker`.
+                              type: string
+                              maxLength: 63
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[A-Za-z][A-Za-z0-9-]*$')
+                                  message: must be the name of a kind, such as Service or Broker
+                            name:
+                              description: The name of the object.
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: '!format.dns1123Subdomain().validate(self).hasValue()'
+                                  message: must be a valid dns1123Subdomain
+                                  messageExpression: "'must be a valid dns1123Subdomain: %s'.format([format.dns1123Subdomain().validate(self).value()[0]])"
+                            namespace:
+                              description: The namespace of the object. If set, it must be the source's own.
+                              type: string
+                              maxLength: 63
+                              x-kubernetes-validations:
+                                - rule: self == '' || (!format.dns1123Label().validate(self).hasValue())
+                                  message: must be a valid dns1123Label
+                                  messageExpression: "'must be a valid dns1123Label: %s'.format([format.dns1123Label().validate(self).value()[0]])"
+                            address:
+                              description: "The name of an entry in the object's `status.addresses`. Default: the first."
+                              type: string
+                              maxLength: 253
+                          required:
+                            - apiVersion
+                            - kind
+                            - name
+                          x-kubernetes-validations:
+                            - rule: self.apiVersion != 'v1' || self.kind != 'Service' || !format.dns1035Label().validate(self.name).hasValue()
+                              message: "must be a valid dns1035Label for a Service: at most 63 lower case letters, digits or '-', starting with a letter"
+                              fieldPath: .name
+                        uri:
+                          description: Alone, an absolute http or https URL. Beside `ref`, a path or query that is resolved against the object's URL.
+                          type: string
+                          maxLength: 4096
+                        CACerts:
+                          description: PEM certificates of authorities to trust for this destination, beside the usual ones.
+                          type: string
+                          maxLength: 262144
+                          x-kubernetes-validations:
+                            - rule: self.contains('-----BEGIN CERTIFICATE-----')
+                              message: must hold a PEM certificate, which starts with -----BEGIN CERTIFICATE-----
+                        audience:
+                          description: The OIDC audience of the destination. With one, each request carries a token of `serviceAccountName`.
+                          type: string
+                          maxLength: 1024
+                      x-kubernetes-validations:
+                        - rule: has(self.ref) || has(self.uri)
+                          message: must have a ref or a uri
+                        - rule: has(self.ref) || !has(self.uri) || !format.uri().validate(self.uri).hasValue() && self.uri.matches(r'^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*@)?(\[[0-9A-Fa-f:.]+\]|[^/?#@:%<>[\]]+)(:([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?([/?]|$)')
+                          message: must be an absolute http or https URL, such as https://example.com/events, unless there is a ref
+                          fieldPath: .uri
+                        - rule: "!has(self.ref) || !has(self.uri) || !format.uri().validate('/' + self.uri).hasValue() && !self.uri.matches(r'^( |//|[^/?#]*:)|\\\\')"
+                          message: must be relative beside a ref, such as /path, path or ?query, and cannot name a host
+                          fieldPath: .uri
+                serviceAccountName:
+                  description: 'The service account that events are sent as, when the sink has an OIDC audience. Default: `default`.'
+                  type: string
+                  maxLength: 253
+                  x-kubernetes-validations:
+                    - rule: self == '' || (!format.dns1123Subdomain().validate(self).hasValue())
+                      message: must be a valid dns1123Subdomain
+                      messageExpression: "'must be a valid dns1123Subdomain: %s'.format([format.dns1123Subdomain().validate(self).value()[0]])"
+              required:
+                - sink
+              x-kubernetes-validations:
+                - rule: "!has(self.schedule) || !has(self.interval) || self.interval == ''"
+                  message: cannot be set together with interval
+                  fieldPath: .schedule
+                - rule: "!has(self.timezone) || has(self.schedule) && !self.schedule.contains('TZ=')"
+                  message: needs a schedule, and one that names no zone of its own
+                  fieldPath: .timezone
+                - rule: "!(has(self.startAt) && has(self.endAt) && !format.datetime().validate(self.startAt).hasValue() && self.startAt.matches(r'^(\\d{4}-\\d\\d-\\d\\d)[Tt](\\d\\d:\\d\\d:\\d\\d)(?:\\.(\\d{1,9}))?([Zz]|[+-](?:[01]\\d|2[0-3]):[0-5]\\d)$') && timestamp(self.startAt.upperAscii()) >= timestamp('0001-01-01T00:00:00Z') && !format.datetime().validate(self.endAt).hasValue() && self.endAt.matches(r'^(\\d{4}-\\d\\d-\\d\\d)[Tt](\\d\\d:\\d\\d:\\d\\d)(?:\\.(\\d{1,9}))?([Zz]|[+-](?:[01]\\d|2[0-3]):[0-5]\\d)$') && timestamp(self.endAt.upperAscii()) >= timestamp('0001-01-01T00:00:00Z')) || timestamp(self.endAt.upperAscii()) > timestamp(self.startAt.upperAscii())"
+                  message: must be after startAt
+                  fieldPath: .endAt
+            status:
+              type: object
+              properties:
+                observedGeneration:
+                  description: The generation of the spec that this status describes.
+                  type: integer
+                  minimum: -9007199254740991
+                  maximum: 9007199254740991
+                conditions:
+                  description: The state of the source.
+                  type: array
+                  items:
+                    description: One aspect of the source.
+                    type: object
+                    properties:
+                      type:
+                        description: Ready, SinkProvided, TemplateReady, Deployed, Delivering or Completed.
+                        type: string
+                      status:
+                        description: True, False or Unknown.
+                        type: string
+                      severity:
+                        description: Info on the conditions that do not affect Ready.
+                        type: string
+                      reason:
+                        description: The cause, as one word.
+                        type: string
+                      message:
+                        description: The cause, as a sentence.
+                        type: string
+                      lastTransitionTime:
+                        description: When the status last changed.
+                        type: string
+                    required:
+                      - type
+                      - status
+                status:
+                  description: 'One word: Pending, Running, Suspended or Completed.'
+                  type: string
+                sinkUri:
+                  description: Where events are sent, without any credentials.
+                  type: string
+                sinkCACerts:
+                  description: The certificates, in PEM, that are trusted for the sink.
+                  type: string
+                sinkAudience:
+                  description: The OIDC audience of the sink.
+                  type: string
+                deadLetterSinkUri:
+                  description: Where events that the sink did not take are sent, without any credentials.
+                  type: string
+                ceAttributes:
+                  description: The attributes of the events, for filters in Triggers.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        description: The type attribute.
+                        type: string
+                      source:
+                        description: The source attribute.
+                        type: string
+                auth:
+                  description: The identity of the sender, when a sink has an OIDC audience.
+                  type: object
+                  properties:
+                    serviceAccountName:
+                      description: The account that events are sent as.
+                      type: string
+                templateEngine:
+                  description: 'The engine in effect: handlebars or go.'
+                  type: string
+                contentType:
+                  description: The content type in effect.
+                  type: string
+                anchor:
+                  description: The fixed point from which ticks are counted.
+                  type: object
+                  properties:
+                    version:
+                      description: The version of this format.
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                    epoch:
+                      description: The generation that set the schedule.
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                    sequence:
+                      description: The number of the first tick of this epoch.
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                    time:
+                      description: The time of that tick; for cron, the time from which it is sought.
+                      type: string
+                    previousTime:
+                      description: The time of the tick before it, if there was one.
+                      type: string
+                    timing:
+                      description: The fields of the spec that placed the ticks.
+                      type: object
+                      properties:
+                        interval:
+                          description: The interval, as Go prints it.
+                          type: string
+                        schedule:
+                          description: The cron expression, without a zone prefix.
+                          type: string
+                        timezone:
+                          description: The zone of the cron expression.
+                          type: string
+                        startAt:
+                          description: The start, in UTC.
+                          type: string
+                        endAt:
+                          description: The end, in UTC.
+                          type: string
+                        count:
+                          description: The number of ticks after which the source stops.
+                          type: integer
+                          minimum: -9007199254740991
+                          maximum: 9007199254740991
+                        suspend:
+                          description: True while there are no ticks.
+                          type: boolean
+                  required:
+                    - version
+                    - epoch
+                    - sequence
+                    - time
+                    - timing
+                progress:
+                  description: What became of the ticks so far. Exact once the source is Completed.
+                  type: object
+                  properties:
+                    sent:
+                      description: Ticks that the sink acknowledged.
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                    failed:
+                      description: Ticks that were dead-lettered or given up.
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                    skipped:
+                      description: 'Ticks that were never attempted: too old for catchUp, or dropped by a suspension.'
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
+                    lastSuccessTime:
+                      description: When the sink last acknowledged an event.
+                      type: string
+                    lastError:
+                      description: Why sends or renders fail. Cleared when they succeed again.
+                      type: string
+                    nextTickTime:
+                      description: When the next tick was due, as of this report.
+                      type: string
+                    unsettled:
+                      description: The numbers of ticks that were started and are in no total yet.
+                      type: array
+                      items:
+                        type: integer
+                        minimum: -9007199254740991
+                        maximum: 9007199254740991
+                  required:
+                    - sent
+                    - failed
+                    - skipped

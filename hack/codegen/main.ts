@@ -1,0 +1,30 @@
+// Writes the generated files. With --check it writes nothing, and fails if one of them is stale.
+
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { format, resolveConfig } from 'prettier';
+import { crdYaml } from './crd.ts';
+import { fieldReferenceMarkdown } from './field-reference.ts';
+import { manifestSchemaJson } from './manifest-schema.ts';
+
+const OUTPUTS = [
+  { path: 'config/300-samplesource.yaml', text: crdYaml() },
+  { path: 'config/samplesource.schema.json', text: manifestSchemaJson() },
+  { path: 'docs/reference.md', text: fieldReferenceMarkdown() },
+];
+
+const { check } = parseArgs({ options: { check: { type: 'boolean' } } }).values;
+
+for (const { path, text } of OUTPUTS) {
+  const filepath = fileURLToPath(new URL(`../../${path}`, import.meta.url));
+  const wanted = await format(text, { ...(await resolveConfig(filepath)), filepath });
+  if (existsSync(filepath) && readFileSync(filepath, 'utf8') === wanted) continue;
+  if (check) {
+    console.error(`${path} is out of date: run hack/update-codegen.sh`);
+    process.exitCode = 1;
+  } else {
+    writeFileSync(filepath, wanted);
+    console.log(`Wrote ${path}`);
+  }
+}
