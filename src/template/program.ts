@@ -1,6 +1,10 @@
-// A parsed template of either engine. This is where the engine is chosen, and where every Fault gets its line and column.
+// A parsed template of either engine. This is where the engine is chosen, and where a Fault gets its line and column.
 
-import { locate, TemplateError } from './errors.ts';
+import { likelyEngines } from './detect.ts';
+import { Fault, locate, TemplateError } from './errors.ts';
+import { parseGo } from './go/parse.ts';
+import { goDialect, renderGo } from './go/render.ts';
+import type { Tree } from './go/tree.ts';
 import { parseHandlebars } from './handlebars/parse.ts';
 import { handlebarsDialect, renderHandlebars } from './handlebars/render.ts';
 import type { Body } from './handlebars/tree.ts';
@@ -8,24 +12,43 @@ import { MAX_TEMPLATE_BYTES } from './limits.ts';
 import type { Escaping } from './output.ts';
 import { type Engine, type Occasion, Rendering } from './rendering.ts';
 
-export type Program = { readonly engine: Engine; readonly text: string; readonly tree: Body };
+export type Program =
+  | { readonly engine: 'handlebars'; readonly text: string; readonly tree: Body }
+  | { readonly engine: 'go'; readonly text: string; readonly tree: Tree };
 
 export function compileProgram(text: string, engine: Engine | undefined): Program {
   if (Buffer.byteLength(text) > MAX_TEMPLATE_BYTES)
     throw new TemplateError('the template is larger than the limit of 64 KiB');
-  try {
-    return { engine: engine ?? 'handlebars', text, tree: parseHandlebars(text) };
-  } catch (error) {
-    throw locate(error, text);
+  let likeliestFault: Fault | undefined;
+  for (const candidate of engine ? [engine] : likelyEngines(text)) {
+    try {
+      return parse(text, candidate);
+    } catch (error) {
+      if (!(error instanceof Fault)) throw error;
+      likeliestFault ??= error;
+    }
   }
+  throw locate(likeliestFault, text);
 }
 
 export function renderProgram(program: Program, root: unknown, occasion: Occasion, escaping: Escaping): string {
-  const rendering = new Rendering(handlebarsDialect, occasion, escaping);
+  const rendering = new Rendering(program.engine === 'go' ? goDialect : handlebarsDialect, occasion, escaping);
   try {
-    renderHandlebars(program.tree, root, rendering);
+    if (program.engine === 'go') renderGo(program.tree, root, rendering);
+    else renderHandlebars(program.tree, root, rendering);
     return rendering.output.finish();
   } catch (error) {
     throw locate(error, program.text, rendering.offset);
+  }
+}
+
+function parse(text: string, engine: Engine): Program {
+  switch (engine) {
+    case 'handlebars':
+      return { engine, text, tree: parseHandlebars(text) };
+    case 'go':
+      return { engine, text, tree: parseGo(text) };
+    default:
+      throw new TemplateError(`the engine must be "handlebars" or "go", not ${JSON.stringify(engine)}`);
   }
 }

@@ -3,11 +3,25 @@
 
 import { excerpt } from '../errors.ts';
 import { suggestion } from '../suggest.ts';
+import { arithmeticFunctions } from './arithmetic.ts';
+import { chanceFunctions } from './chance.ts';
+import { collectionFunctions } from './collections.ts';
+import { dateFunctions } from './dates.ts';
 import { type FunctionEntry, type TemplateFunction, withArity } from './definition.ts';
+import { encodingFunctions } from './encoding.ts';
+import { logicFunctions } from './logic.ts';
+import { printingFunctions } from './printing.ts';
 import { textFunctions } from './text.ts';
 
 export const functionGroups: Readonly<Record<string, readonly FunctionEntry[]>> = {
   Text: textFunctions,
+  'Printing and escaping': printingFunctions,
+  'Comparison and logic': logicFunctions,
+  Arithmetic: arithmeticFunctions,
+  'Lists and maps': collectionFunctions,
+  'JSON and encodings': encodingFunctions,
+  Dates: dateFunctions,
+  'Random values': chanceFunctions,
 };
 
 export const functions: ReadonlyMap<string, TemplateFunction> = new Map(

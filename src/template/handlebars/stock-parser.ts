@@ -52,7 +52,10 @@ export function parseWithStockParser(text: string): hbs.AST.Program {
     return new WhitespaceControl().accept(parser.parse(text));
   } catch (error) {
     if (!(error instanceof StockException)) throw error;
-    throw new Fault(error.message.replace(/ - \w+:\d+$/, ''), error.column);
+    throw new Fault(
+      error.message.replace(/ - \w+:\d+$/, '').replace(/^(.*) doesn't match (.*)$/, '{{#$1}} is closed by {{/$2}}'),
+      error.column,
+    );
   }
 }
 
@@ -86,9 +89,11 @@ class Guard {
   syntaxFault(): Fault {
     const rest = this.text.slice(this.#tokenOffset);
     const block = this.#openBlocks.at(-1);
-    if (rest === '' && this.#tag) return new Fault(`this tag is not closed with ${this.#tag.closer}`, this.#tag.offset);
+    if (this.#tag && !rest.includes('}}'))
+      return new Fault(`this tag is not closed with ${this.#tag.closer}`, this.#tag.offset);
     if (rest === '' && block) return new Fault(`${excerpt(this.#tagAt(block.offset))} is never closed`, block.offset);
     if (rest === '') return new Fault('unexpected end of template', this.#tokenOffset);
+    if (/^\{\{~?!/.test(rest)) return new Fault('unclosed comment', this.#tokenOffset);
     if (rest.startsWith('{{'))
       return new Fault(`unexpected ${excerpt(this.#tagAt(this.#tokenOffset))}`, this.#tokenOffset);
     if (this.#tokenText === '') return new Fault('unclosed raw block, or a NUL character', this.#tokenOffset);

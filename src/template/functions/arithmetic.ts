@@ -1,0 +1,176 @@
+// Arithmetic as in Sprig: plain names work on 64-bit integers, and names that end in `f` on floats. A string that
+// spells a number counts as that number. Any other string is an error, where Sprig would take it for 0.
+
+import { Fault } from '../errors.ts';
+import { floatValue, intValue } from '../values.ts';
+import type { Arguments, FunctionEntry } from './definition.ts';
+
+/** The most that `toFixed` takes. */
+const MAX_PLACES = 100;
+const STEPS_PER_FLOAT_OPERATION = 16;
+
+export const arithmeticFunctions: readonly FunctionEntry[] = [
+  {
+    name: 'add',
+    usage: 'INTEGER...',
+    description: 'The sum. Like the other integer functions, it cuts off the fraction of each argument.',
+    example: ['{{add 1 "2" 3}}', '6'],
+    run: onIntegers((a, b) => a + b),
+  },
+  {
+    name: 'add1',
+    usage: 'INTEGER',
+    description: 'One more.',
+    example: ['{{add1 41}}', '42'],
+    run: (args) => intValue(BigInt.asIntN(64, args.int64(0) + 1n)),
+  },
+  {
+    name: 'sub',
+    usage: 'A B',
+    description: 'A minus B.',
+    example: ['{{sub 5 7}}', '-2'],
+    run: onIntegers((a, b) => a - b),
+  },
+  {
+    name: 'mul',
+    usage: 'INTEGER...',
+    description: 'The product.',
+    example: ['{{mul 6 7}}', '42'],
+    run: onIntegers((a, b) => a * b),
+  },
+  {
+    name: 'div',
+    usage: 'A B',
+    description: 'A divided by B, towards zero.',
+    example: ['{{div 7 2}}', '3'],
+    run: onIntegers((a, b) => a / divisor(b)),
+  },
+  {
+    name: 'mod',
+    usage: 'A B',
+    description: 'The remainder of A divided by B.',
+    example: ['{{mod 7 2}}', '1'],
+    run: onIntegers((a, b) => a % divisor(b)),
+  },
+  {
+    name: 'max',
+    usage: 'INTEGER...',
+    description: 'The largest.',
+    example: ['{{max 1 3 2}}', '3'],
+    run: onIntegers((a, b) => (a > b ? a : b)),
+  },
+  {
+    name: 'min',
+    usage: 'INTEGER...',
+    description: 'The smallest.',
+    example: ['{{min 2 1 3}}', '1'],
+    run: onIntegers((a, b) => (a < b ? a : b)),
+  },
+  {
+    name: 'addf',
+    usage: 'NUMBER...',
+    description: 'The sum. Like the other float functions, it gives the result that decimal arithmetic would.',
+    example: ['{{addf 0.1 0.2}}', '0.3'],
+    run: onFloats((a, b) => toPlaces(a + b, Math.max(placesOf(a), placesOf(b)))),
+  },
+  {
+    name: 'subf',
+    usage: 'NUMBER...',
+    description: 'The first number minus the others.',
+    example: ['{{subf 100.1 100}}', '0.1'],
+    run: onFloats((a, b) => toPlaces(a - b, Math.max(placesOf(a), placesOf(b)))),
+  },
+  {
+    name: 'mulf',
+    usage: 'NUMBER...',
+    description: 'The product.',
+    example: ['{{mulf "19.99" 3}}', '59.97'],
+    run: onFloats((a, b) => toPlaces(a * b, placesOf(a) + placesOf(b))),
+  },
+  {
+    name: 'divf',
+    usage: 'NUMBER...',
+    description: 'The first number divided by the others.',
+    example: ['{{divf 0.3 0.1}}', '3'],
+    run: onFloats((a, b) => {
+      const places = Math.max(placesOf(a), placesOf(b));
+      return shifted(a, places) / divisor(shifted(b, places));
+    }),
+  },
+  {
+    name: 'round',
+    usage: 'NUMBER [PLACES]',
+    description: 'Rounded to so many decimal places (default 0), with halves away from zero.',
+    example: ['{{round 1.005 2}}', '1.01'],
+    run: (args) => {
+      args.budget.spend(STEPS_PER_FLOAT_OPERATION);
+      const [number, places] = [args.float(0), args.values.length > 1 ? args.int(1) : 0];
+      return finite(Math.sign(number) * shifted(Math.round(shifted(Math.abs(number), places)), -places));
+    },
+  },
+  {
+    name: 'floor',
+    usage: 'NUMBER',
+    description: 'Rounded down, as a float.',
+    example: ['{{floor 2.7}}', '2'],
+    run: (args) => floatValue(Math.floor(args.float(0))),
+  },
+  {
+    name: 'ceil',
+    usage: 'NUMBER',
+    description: 'Rounded up, as a float.',
+    example: ['{{ceil 2.1}}', '3'],
+    run: (args) => floatValue(Math.ceil(args.float(0))),
+  },
+  ...['int', 'int64', 'atoi'].map((name): FunctionEntry => ({
+    name,
+    usage: 'NUMBER',
+    description: 'As an integer.',
+    example: [`{{eq (${name} "8080") 8080}}`, 'true'],
+    run: (args) => intValue(args.int64(0)),
+  })),
+  {
+    name: 'float64',
+    usage: 'NUMBER',
+    description: 'As a float.',
+    example: ['{{printf "%.2f" (float64 "3")}}', '3.00'],
+    run: (args) => floatValue(args.float(0)),
+  },
+];
+
+/** Overflow wraps around, as it does in Go. */
+function onIntegers(combine: (a: bigint, b: bigint) => bigint): (args: Arguments) => unknown {
+  return (args) => intValue(args.each((index) => args.int64(index)).reduce((a, b) => BigInt.asIntN(64, combine(a, b))));
+}
+
+function onFloats(combine: (a: number, b: number) => number): (args: Arguments) => unknown {
+  return (args) => {
+    args.budget.spend(STEPS_PER_FLOAT_OPERATION * args.values.length);
+    return finite(args.each((index) => args.float(index)).reduce((a, b) => combine(a, b)));
+  };
+}
+
+function finite(result: number): unknown {
+  if (!Number.isFinite(result)) throw new Fault('the result is out of range');
+  return floatValue(result);
+}
+
+function divisor<T extends number | bigint>(number: T): T {
+  if (Number(number) === 0) throw new Fault('division by zero');
+  return number;
+}
+
+function placesOf(number: number): number {
+  const [mantissa = '', exponent] = Math.abs(number).toExponential().split('e');
+  return Math.max(0, mantissa.replace('.', '').length - 1 - Number(exponent));
+}
+
+function toPlaces(number: number, places: number): number {
+  return places > MAX_PLACES ? number : Number(number.toFixed(places));
+}
+
+/** Moves the decimal point in the number's text, because multiplying by a power of ten adds an error. */
+function shifted(number: number, places: number): number {
+  const [mantissa, exponent] = number.toExponential().split('e');
+  return Number(`${mantissa}e${Number(exponent) + places}`);
+}

@@ -1,0 +1,136 @@
+// Go's built-in functions that print and escape, with Go's results byte for byte, and their Sprig cousins.
+
+import { rejoinStrays, toBytes } from '../bytes.ts';
+import { sprintf } from '../go/fmt/printf.ts';
+import { hex, isPrintable } from '../go/fmt/string.ts';
+import { printValue } from '../go/fmt/value.ts';
+import { floatValue, kindOf } from '../values.ts';
+import { type Arguments, asNumber, type FunctionEntry } from './definition.ts';
+
+const HTML_ENTITIES: Record<string, string> = {
+  '&': '&amp;',
+  '<': '&lt;',
+  '>': '&gt;',
+  '"': '&#34;',
+  "'": '&#39;',
+  '\0': '\ufffd',
+};
+
+export const printingFunctions: readonly FunctionEntry[] = [
+  {
+    name: 'print',
+    usage: '[VALUE...]',
+    description: 'The values run together, with a space between two that are not strings.',
+    example: ['{{print "n=" 1 2}}', 'n=1 2'],
+    run: (args) => print(args, args.values),
+  },
+  {
+    name: 'println',
+    usage: '[VALUE...]',
+    description: 'The values with spaces between them, and a line break.',
+    example: ['{{toJson (println "a" 1)}}', '"a 1\\n"'],
+    run: (args) => rejoinStrays(`${args.values.map((value) => printed(args, value)).join(' ')}\n`, args.budget),
+  },
+  {
+    name: 'printf',
+    usage: 'FORMAT [VALUE...]',
+    description:
+      "Go's `fmt.Sprintf`. In Handlebars, a numeric verb also takes any number, or a string that spells one.",
+    example: ['{{printf "%05d %.2f" 42 2.5}}', '00042 2.50'],
+    run: (args) => {
+      const [format, ...values] = args.values;
+      if (typeof format !== 'string') throw args.mismatch(0, 'a string');
+      args.budget.spendOnText(format.length);
+      const convert = args.rendering.dialect.engine === 'handlebars' ? suitVerb : undefined;
+      return rejoinStrays(sprintf(format, values, args.budget, convert), args.budget);
+    },
+  },
+  {
+    name: 'quote',
+    usage: 'VALUE...',
+    description: 'Each value in double quotes, with the escapes of Go. For JSON, use `toJson`.',
+    example: ['{{quote 8080}}', '"8080"'],
+    run: (args) => args.each((index) => sprintf('%q', [args.text(index)], args.budget)).join(' '),
+  },
+  {
+    name: 'squote',
+    usage: 'VALUE...',
+    description: 'Each value in single quotes.',
+    example: ['{{squote "a"}}', "'a'"],
+    run: (args) => args.each((index) => `'${args.text(index)}'`).join(' '),
+  },
+  {
+    name: 'html',
+    usage: '[VALUE...]',
+    description: 'Escaped for HTML or XML. Under such a content type the result is not escaped again.',
+    example: ['{{html "a<b"}}', 'a&lt;b'],
+    exemption: 'markup',
+    run: (args) => escape(args, textToEscape(args), /[&<>"']|[^ -\uffff]/g, (match) => HTML_ENTITIES[match] ?? match),
+  },
+  {
+    name: 'js',
+    usage: '[VALUE...]',
+    description: 'Escaped for a JavaScript string.',
+    example: ['{{js "a<b"}}', 'a\\u003Cb'],
+    run: (args) => escape(args, textToEscape(args), /[\\'"<>&=]|[^ -\x7f\p{Cs}]/gu, escapeForJavaScript),
+  },
+  {
+    name: 'urlquery',
+    usage: '[VALUE...]',
+    description: "Escaped for a URL's query.",
+    example: ['{{urlquery "a b&c"}}', 'a+b%26c'],
+    run: (args) => {
+      const bytes = toBytes(textToEscape(args), args.budget).toString('latin1');
+      return escape(args, bytes, /[^\w.~-]/g, (byte) =>
+        byte === ' ' ? '+' : `%${hex(byte.charCodeAt(0), 2).toUpperCase()}`,
+      );
+    },
+  },
+  {
+    name: 'raw',
+    usage: 'VALUE',
+    description: 'The value, written with no escaping whatever the content type, as `{{{x}}}` is in Handlebars.',
+    example: ['{{raw "<b/>"}}', '<b/>'],
+    exemption: 'all',
+    run: (args) => args.values[0],
+  },
+];
+
+function printed({ budget }: Arguments, value: unknown): string {
+  const text = printValue(value, budget);
+  budget.spendOnText(text.length);
+  return text;
+}
+
+function print(args: Arguments, values: readonly unknown[]): string {
+  const pieces = values.map((value, index) => {
+    const needsSpace = index > 0 && typeof value !== 'string' && typeof values[index - 1] !== 'string';
+    return (needsSpace ? ' ' : '') + printed(args, value);
+  });
+  return rejoinStrays(pieces.join(''), args.budget);
+}
+
+/** Handlebars has one kind of number, so its author cannot be asked to tell 3 from 3.0. */
+function suitVerb(value: unknown, verb: string): unknown {
+  const number = 'dfFeEgG'.includes(verb) ? asNumber(value) : undefined;
+  if (number === undefined) return value;
+  return verb === 'd' ? number : floatValue(Number(number));
+}
+
+function textToEscape(args: Arguments): string {
+  const values = args.values.map((value) => (kindOf(value) === 'nil' ? args.rendering.print(value) : value));
+  return print(args, values);
+}
+
+function escape({ budget }: Arguments, text: string, unsafe: RegExp, replacement: (match: string) => string): string {
+  return text.replace(unsafe, (match) => {
+    budget.spend(3);
+    return replacement(match);
+  });
+}
+
+function escapeForJavaScript(character: string): string {
+  if ('\\\'"'.includes(character)) return `\\${character}`;
+  const code = character.codePointAt(0)!;
+  return code >= 0x80 && isPrintable(character) ? character : `\\u${hex(code, 4).toUpperCase()}`;
+}

@@ -1,0 +1,202 @@
+// Executes a Go tree as text/template does with missingkey=error, paying for every step.
+
+import { sortedKeysOf } from '../bytes.ts';
+import { excerpt, Fault } from '../errors.ts';
+import { arityProblem, callFunction } from '../functions/definition.ts';
+import type { Dialect, Rendering } from '../rendering.ts';
+import { suggestion } from '../suggest.ts';
+import { Byte, entryOf, isTruthy, keysOf, kindOf, numberIn } from '../values.ts';
+import { printValue, typeName } from './fmt/value.ts';
+import type { Body, Call, Choice, Expression, Invocation, Jump, Range, Tree } from './tree.ts';
+import { type Slot, Variables } from './variables.ts';
+
+/** Of blocks and template calls together. It keeps recursion well inside the JavaScript stack. */
+const MAX_RENDER_DEPTH = 512;
+
+const NOTHING_PIPED = Symbol('nothing piped');
+
+/** A `break` or a `continue` on its way to its loop. */
+type Outcome = Jump['kind'] | undefined;
+
+export const goDialect: Dialect = {
+  engine: 'go',
+  print: (value, budget) => (kindOf(value) === 'nil' ? '<no value>' : printValue(value, budget)),
+};
+
+export function renderGo(tree: Tree, root: unknown, rendering: Rendering): void {
+  new Renderer(tree, rendering, 0).run(tree.body, root);
+}
+
+/** Runs one template. A template that it calls gets a Renderer, and so variables, of its own. */
+class Renderer {
+  readonly #variables: Variables;
+
+  constructor(
+    private readonly tree: Tree,
+    private readonly rendering: Rendering,
+    private depth: number,
+  ) {
+    this.#variables = new Variables(rendering.budget);
+  }
+
+  run(body: Body, argument: unknown): void {
+    const dot = { value: argument, isElement: false };
+    this.#variables.declare('$', dot);
+    this.#body(body, dot);
+  }
+
+  #body(body: Body, dot: Slot): Outcome {
+    const { rendering } = this;
+    if (++this.depth > MAX_RENDER_DEPTH) throw new Fault(`recursion is deeper than the limit of ${MAX_RENDER_DEPTH}`);
+    rendering.budget.spend(1 + body.length);
+    let outcome: Outcome;
+    for (const node of body) {
+      if (typeof node === 'string') rendering.output.writeVerbatim(node);
+      else if (node.kind === 'action') {
+        const value = this.#evaluate(node.value, dot);
+        rendering.offset = node.offset;
+        if (node.value.kind !== 'binding') rendering.write(value, node.exemption);
+      } else if (node.kind === 'template') this.#invoke(node, dot);
+      else {
+        const mark = this.#variables.mark();
+        if (node.kind === 'range') outcome = this.#range(node, dot);
+        else outcome = 'branches' in node ? this.#choice(node, dot) : node.kind;
+        this.#variables.forgetSince(mark);
+        if (outcome) break;
+      }
+    }
+    this.depth--;
+    return outcome;
+  }
+
+  #choice({ kind, branches, otherwise }: Choice, dot: Slot): Outcome {
+    for (const { test, body } of branches) {
+      const value = this.#evaluate(test, dot);
+      if (isTruthy(value, this.rendering.budget))
+        return this.#body(body, kind === 'if' ? dot : { value, isElement: false });
+    }
+    return this.#body(otherwise, dot);
+  }
+
+  #range(range: Range, dot: Slot): Outcome {
+    const subject = this.#evaluate(range.subject, dot);
+    this.rendering.offset = range.offset;
+    const kind = kindOf(subject);
+    const names = range.subject.kind === 'binding' ? range.subject.names : [];
+    const isCounting = kind === 'int' || kind === 'byte';
+    if (isCounting && names.length > 1) throw new Fault('range over a number takes one variable, not two');
+    if (!isCounting && kind !== 'list' && kind !== 'map' && kind !== 'nil') {
+      const hint = kind === 'string' ? '; give the variable "format: json", or use splitList or int' : '';
+      throw new Fault(`range cannot iterate over a ${typeName(subject)}${hint}`);
+    }
+
+    const keys = kind === 'map' ? sortedKeysOf(subject, this.rendering.budget) : undefined;
+    const items = Array.isArray(subject) ? (subject as unknown[]) : undefined;
+    const count = (keys ?? items)?.length ?? Number(numberIn(subject) ?? 0);
+    const mark = this.#variables.mark();
+    for (let index = 0; index < count; index++) {
+      const key = keys?.[index] ?? index;
+      const counter = kind === 'byte' ? new Byte(index) : index;
+      const value = typeof key === 'string' ? entryOf(subject, key) : items ? items[index] : counter;
+      const element = { value, isElement: !isCounting };
+      if (names.length > 1) this.#variables.assign(names[0]!, { value: key, isElement: false });
+      if (names.length > 0) this.#variables.assign(names.at(-1)!, element);
+      if (this.#body(range.body, element) === 'break') break;
+      this.#variables.forgetSince(mark);
+    }
+
+    // In the else part, a `break` ends this range but a `continue` belongs to the enclosing one.
+    return count <= 0 && this.#body(range.otherwise, dot) === 'continue' ? 'continue' : undefined;
+  }
+
+  #invoke({ name, argument, offset }: Invocation, dot: Slot): void {
+    const { tree, rendering } = this;
+    rendering.budget.spendOnText(name.length);
+    const body = tree.definitions?.get(name);
+    if (!body) {
+      const hint = suggestion(name, [...(tree.definitions?.keys() ?? [])]);
+      throw new Fault(`template ${excerpt(name)} is not defined${hint}`, offset);
+    }
+    const value = this.#evaluate(argument, dot);
+    rendering.offset = offset;
+    new Renderer(tree, rendering, this.depth).run(body, value);
+  }
+
+  #evaluate(expression: Expression, dot: Slot): unknown {
+    const { rendering } = this;
+    rendering.budget.spend(1);
+    switch (expression.kind) {
+      case 'literal':
+        return expression.value;
+      case 'dot':
+        return dot.value;
+      case 'variable':
+        rendering.offset = expression.offset;
+        return this.#variables.get(expression.name).value;
+      case 'field': {
+        let value = this.#evaluate(expression.of, dot);
+        rendering.offset = expression.offset;
+        for (const name of expression.names) value = this.#field(value, name);
+        return value;
+      }
+      case 'call':
+        return this.#call(expression, dot, NOTHING_PIPED);
+      case 'pipeline': {
+        let value = this.#evaluate(expression.first, dot);
+        for (const stage of expression.stages) {
+          value = stage.kind === 'call' ? this.#call(stage, dot, value) : this.#evaluate(stage, dot);
+        }
+        return value;
+      }
+      case 'binding': {
+        const slot = { value: this.#evaluate(expression.value, dot), isElement: false };
+        rendering.offset = expression.offset;
+        for (const name of expression.names) {
+          if (expression.declares) this.#variables.declare(name, slot);
+          else this.#variables.assign(name, slot);
+        }
+        return slot.value;
+      }
+      case 'mistake':
+        throw new Fault(expression.reason, expression.offset);
+    }
+  }
+
+  #field(container: unknown, name: string): unknown {
+    const { budget } = this.rendering;
+    budget.spendOnText(name.length);
+    const value = entryOf(container, name);
+    if (value !== undefined) return value;
+    if (kindOf(container) === 'map') {
+      throw new Fault(`variable ${excerpt(name)} is not defined${suggestion(name, keysOf(container, budget))}`);
+    }
+    throw new Fault(
+      `cannot read field ${excerpt(name)} of ${typeName(container)}; the top-level variables are under $`,
+    );
+  }
+
+  #call({ fn, args, offset }: Call, dot: Slot, piped: unknown): unknown {
+    const { rendering } = this;
+    const problem = arityProblem(fn, args.length + Number(piped !== NOTHING_PIPED));
+    if (problem) throw new Fault(problem, offset);
+
+    const stopsEarly = fn.name === 'and' || fn.name === 'or';
+    const values: unknown[] = [];
+    for (const arg of args) {
+      const value = this.#evaluate(arg, dot);
+      if (stopsEarly && isTruthy(value, rendering.budget) === (fn.name === 'or')) return value;
+      if (fn.name === 'slice' && values.length > 0 && this.#isElement(arg, dot)) {
+        throw new Fault('slice: Go takes no index straight from a list or map; put it in parentheses', offset);
+      }
+      values.push(value);
+    }
+    if (piped !== NOTHING_PIPED) values.push(piped);
+    rendering.offset = offset;
+    return callFunction(fn, values, rendering);
+  }
+
+  #isElement(expression: Expression, dot: Slot): boolean {
+    if (expression.kind === 'variable') return this.#variables.get(expression.name).isElement;
+    return expression.kind === 'field' || (expression.kind === 'dot' && dot.isElement);
+  }
+}

@@ -1,0 +1,87 @@
+// A compiled Go template. Every source keeps one for as long as it runs, so a node holds only what a render needs:
+// functions are already resolved, a pipeline of one command is just that command, and a position is one offset.
+
+import type { TemplateFunction } from '../functions/definition.ts';
+import type { Exemption } from '../rendering.ts';
+
+export interface Tree {
+  readonly body: Body;
+  /** What `define` and `block` have named; undefined if nothing. */
+  readonly definitions: ReadonlyMap<string, Body> | undefined;
+}
+
+export type Body = readonly Node[];
+export type Node = string | Action | Choice | Range | Invocation | Jump;
+
+export interface Action {
+  readonly kind: 'action';
+  readonly offset: number;
+  readonly value: Expression;
+  readonly exemption: Exemption | undefined;
+}
+
+/** An `if` or a `with`, with one branch for itself and one for each `else if` or `else with`. */
+export interface Choice {
+  readonly kind: 'if' | 'with';
+  readonly branches: readonly { readonly test: Expression; readonly body: Body }[];
+  readonly otherwise: Body;
+}
+
+export interface Range {
+  readonly kind: 'range';
+  readonly offset: number;
+  readonly subject: Expression;
+  readonly body: Body;
+  readonly otherwise: Body;
+}
+
+export interface Invocation {
+  readonly kind: 'template';
+  readonly offset: number;
+  readonly name: string;
+  readonly argument: Expression;
+}
+
+export interface Jump {
+  readonly kind: 'break' | 'continue';
+}
+
+export type Expression =
+  | { readonly kind: 'literal'; readonly value: unknown }
+  | { readonly kind: 'dot' }
+  | { readonly kind: 'variable'; readonly offset: number; readonly name: string }
+  | { readonly kind: 'field'; readonly offset: number; readonly of: Expression; readonly names: readonly string[] }
+  | Call
+  | Pipeline
+  | Binding
+  | Mistake;
+
+export interface Call {
+  readonly kind: 'call';
+  readonly offset: number;
+  readonly fn: TemplateFunction;
+  readonly args: readonly Expression[];
+}
+
+/** Each stage gets the value so far as its last argument. Parentheses make a pipeline, if need be of no stages. */
+export interface Pipeline {
+  readonly kind: 'pipeline';
+  readonly first: Expression;
+  readonly stages: readonly (Call | Mistake)[];
+}
+
+/** `$x := value`, `$x = value`, or the same with two names after `range`. */
+export interface Binding {
+  readonly kind: 'binding';
+  readonly offset: number;
+  readonly declares: boolean;
+  readonly names: readonly string[];
+  readonly value: Expression;
+}
+
+/** Something wrong that Go accepts when parsing, and refuses only if execution reaches it. */
+export interface Mistake {
+  readonly kind: 'mistake';
+  readonly offset: number;
+  readonly reason: string;
+}
