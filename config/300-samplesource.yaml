@@ -253,7 +253,7 @@ spec:
                   type: object
                   properties:
                     extensions:
-                      description: Extension attributes to add to every event. Names are letters and digits, and are sent in lower case.
+                      description: Extension attributes to add to every event. Their names are sent in lower case.
                       type: object
                       additionalProperties:
                         description: The attribute's value, taken literally.
@@ -262,40 +262,40 @@ spec:
                       maxProperties: 64
                       x-kubernetes-validations:
                         - rule: self.all(name, name.matches(r'^[A-Za-z0-9]{1,63}$'))
-                          message: has a name that must be 1 to 63 letters and digits
+                          message: must have names of 1 to 63 letters and digits
                           messageExpression: '''the name "%s" must be 1 to 63 letters and digits''.format([self.filter(name, !(name.matches(r''^[A-Za-z0-9]{1,63}$'')))[0]])'
                         - rule: self.all(name, self.exists_one(other, other.lowerAscii() == name.lowerAscii()))
-                          message: has a name that differs from another only by case, and names are sent in lower case
+                          message: cannot have two names that differ only by case
                           messageExpression: '''the name "%s" differs from another only by case, and names are sent in lower case''.format([self.filter(name, !(self.exists_one(other, other.lowerAscii() == name.lowerAscii())))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'type')
-                          message: 'has a name that is reserved: set spec.eventType instead'
+                          message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: set spec.eventType instead''.format([self.filter(name, !(name.lowerAscii() != ''type''))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'source')
-                          message: 'has a name that is reserved: set spec.eventSource instead'
+                          message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: set spec.eventSource instead''.format([self.filter(name, !(name.lowerAscii() != ''source''))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'subject')
-                          message: 'has a name that is reserved: set spec.eventSubject instead'
+                          message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: set spec.eventSubject instead''.format([self.filter(name, !(name.lowerAscii() != ''subject''))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'datacontenttype')
-                          message: 'has a name that is reserved: set spec.contentType instead'
+                          message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: set spec.contentType instead''.format([self.filter(name, !(name.lowerAscii() != ''datacontenttype''))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'data')
-                          message: 'has a name that is reserved: set spec.messageTemplate instead'
+                          message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: set spec.messageTemplate instead''.format([self.filter(name, !(name.lowerAscii() != ''data''))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'time')
-                          message: 'has a name that is reserved: it is the time of the tick, from spec.interval or spec.schedule'
+                          message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: it is the time of the tick, from spec.interval or spec.schedule''.format([self.filter(name, !(name.lowerAscii() != ''time''))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'id')
-                          message: 'has a name that is reserved: it is derived from the tick'
+                          message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: it is derived from the tick''.format([self.filter(name, !(name.lowerAscii() != ''id''))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'sequence')
-                          message: 'has a name that is reserved: it is the number of the tick'
+                          message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: it is the number of the tick''.format([self.filter(name, !(name.lowerAscii() != ''sequence''))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'specversion')
-                          message: 'has a name that is reserved: it is always 1.0'
+                          message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: it is always 1.0''.format([self.filter(name, !(name.lowerAscii() != ''specversion''))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'dataschema')
-                          message: 'has a name that is reserved: no field sets it'
+                          message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: no field sets it''.format([self.filter(name, !(name.lowerAscii() != ''dataschema''))[0]])'
                 sink:
                   description: 'Where events go: a `ref`, a `uri`, or both.'
@@ -366,7 +366,7 @@ spec:
                   x-kubernetes-validations:
                     - rule: has(self.ref) || has(self.uri)
                       message: must have a ref or a uri
-                    - rule: has(self.ref) || !has(self.uri) || !format.uri().validate(self.uri).hasValue() && self.uri.matches(r'^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*@)?(\[[0-9A-Fa-f:.]+\]|[^/?#@:%<>[\]]+)(:([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?([/?]|$)')
+                    - rule: has(self.ref) || !has(self.uri) || !format.uri().validate(self.uri).hasValue() && self.uri.matches(r'^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*@)?(\[[0-9A-Fa-f:.]+\]|((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)|([^/?#@:%<>[\]]*\.)?\d*[^\d./?#@:%<>[\]][^./?#@:%<>[\]]*\.?)(:([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?([/?]|$)')
                       message: must be an absolute http or https URL, such as https://example.com/events, unless there is a ref
                       fieldPath: .uri
                     - rule: "!has(self.ref) || !has(self.uri) || !format.uri().validate('/' + self.uri).hasValue() && !self.uri.matches(r'^( |//|[^/?#]*:)|\\\\')"
@@ -388,7 +388,7 @@ spec:
                         - linear
                         - exponential
                     backoffDelay:
-                      description: 'The wait that `backoffPolicy` starts from, in ISO 8601: `PT0.5S`.'
+                      description: 'The wait that `backoffPolicy` starts from, in ISO 8601. Default: `PT0.2S`.'
                       type: string
                       maxLength: 64
                       x-kubernetes-validations:
@@ -404,7 +404,7 @@ spec:
                         - rule: self.matches('[1-9]')
                           message: must be longer than zero
                     retryAfterMax:
-                      description: The longest wait that a sink's Retry-After header can ask for, in ISO 8601. `PT0S` ignores the header.
+                      description: "The longest wait that a sink's Retry-After header can ask for, in ISO 8601. `PT0S` ignores it. Default: `PT5M`."
                       type: string
                       maxLength: 64
                       x-kubernetes-validations:
@@ -485,7 +485,7 @@ spec:
                       x-kubernetes-validations:
                         - rule: has(self.ref) || has(self.uri)
                           message: must have a ref or a uri
-                        - rule: has(self.ref) || !has(self.uri) || !format.uri().validate(self.uri).hasValue() && self.uri.matches(r'^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*@)?(\[[0-9A-Fa-f:.]+\]|[^/?#@:%<>[\]]+)(:([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?([/?]|$)')
+                        - rule: has(self.ref) || !has(self.uri) || !format.uri().validate(self.uri).hasValue() && self.uri.matches(r'^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*@)?(\[[0-9A-Fa-f:.]+\]|((25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){3}(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)|([^/?#@:%<>[\]]*\.)?\d*[^\d./?#@:%<>[\]][^./?#@:%<>[\]]*\.?)(:([1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]))?([/?]|$)')
                           message: must be an absolute http or https URL, such as https://example.com/events, unless there is a ref
                           fieldPath: .uri
                         - rule: "!has(self.ref) || !has(self.uri) || !format.uri().validate('/' + self.uri).hasValue() && !self.uri.matches(r'^( |//|[^/?#]*:)|\\\\')"

@@ -73,7 +73,7 @@ function constraints(field: JsonSchema, parentMessages: string[]): string[] {
 
 function messages(schema: JsonSchema, fieldPath?: string): string[] {
   const rules = schema['x-kubernetes-validations'] ?? [];
-  return rules.filter((rule) => rule.fieldPath === fieldPath).map((rule) => rule.message);
+  return [...new Set(rules.filter((rule) => rule.fieldPath === fieldPath).map((rule) => rule.message))];
 }
 
 function table(header: string[], rows: string[][]): string {

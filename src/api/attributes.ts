@@ -53,14 +53,23 @@ const EXTENSION_NAME = /^[A-Za-z0-9]{1,63}$/;
 
 type Extensions = Record<string, string>;
 
-/** Every `name` in the map passes a test. A refusal quotes a name that does not. */
-function everyName(cel: string, check: (name: string, all: string[]) => boolean, complaint: string): Rule<Extensions> {
+interface NameRule {
+  /** CEL over one `name`. */
+  cel: string;
+  check: (name: string, allNames: string[]) => boolean;
+  message: string;
+  /** What follows a quoted name that breaks the rule. */
+  complaint: string;
+}
+
+/** Every name in the map keeps a rule. A refusal quotes one that does not. */
+function everyName({ cel, check, message, complaint }: NameRule): Rule<Extensions> {
   const offender = (self: Extensions): string | undefined =>
-    Object.keys(self).find((name, _, all) => !check(name, all));
+    Object.keys(self).find((name, _, allNames) => !check(name, allNames));
   return {
     cel: `self.all(name, ${cel})`,
     check: (self) => offender(self) === undefined,
-    message: `has a name that ${complaint}`,
+    message,
     detail: {
       cel: `'the name "%s" ${complaint}'.format([self.filter(name, !(${cel}))[0]])`,
       text: (self) => `the name ${JSON.stringify(offender(self))} ${complaint}`,
@@ -73,24 +82,27 @@ export const ceOverridesSchema = z.object({
     map(
       text(4096, "The attribute's value, taken literally."),
       64,
-      'Extension attributes to add to every event. Names are letters and digits, and are sent in lower case.',
+      'Extension attributes to add to every event. Their names are sent in lower case.',
     ),
-    everyName(
-      celMatches('name', EXTENSION_NAME),
-      (name) => EXTENSION_NAME.test(name),
-      'must be 1 to 63 letters and digits',
-    ),
-    everyName(
-      'self.exists_one(other, other.lowerAscii() == name.lowerAscii())',
-      (name, all) => all.filter((other) => other.toLowerCase() === name.toLowerCase()).length === 1,
-      'differs from another only by case, and names are sent in lower case',
-    ),
+    everyName({
+      cel: celMatches('name', EXTENSION_NAME),
+      check: (name) => EXTENSION_NAME.test(name),
+      message: 'must have names of 1 to 63 letters and digits',
+      complaint: 'must be 1 to 63 letters and digits',
+    }),
+    everyName({
+      cel: 'self.exists_one(other, other.lowerAscii() == name.lowerAscii())',
+      check: (name, allNames) => allNames.filter((other) => other.toLowerCase() === name.toLowerCase()).length === 1,
+      message: 'cannot have two names that differ only by case',
+      complaint: 'differs from another only by case, and names are sent in lower case',
+    }),
     ...Object.entries(RESERVED_NAMES).map(([reserved, advice]) =>
-      everyName(
-        `name.lowerAscii() != '${reserved}'`,
-        (name) => name.toLowerCase() !== reserved,
-        `is reserved: ${advice}`,
-      ),
+      everyName({
+        cel: `name.lowerAscii() != '${reserved}'`,
+        check: (name) => name.toLowerCase() !== reserved,
+        message: `cannot set a reserved attribute (${Object.keys(RESERVED_NAMES).join(', ')})`,
+        complaint: `is reserved: ${advice}`,
+      }),
     ),
   ).optional(),
 });

@@ -18,14 +18,14 @@ export const deliverySchema = z.object({
     .enum(['linear', 'exponential'])
     .describe('How the wait grows from one retry to the next. Default: `exponential`.')
     .optional(),
-  backoffDelay: isoDuration('The wait that `backoffPolicy` starts from, in ISO 8601: `PT0.5S`.').optional(),
+  backoffDelay: isoDuration('The wait that `backoffPolicy` starts from, in ISO 8601. Default: `PT0.2S`.').optional(),
   timeout: withRules(isoDuration('How long one attempt may take, in ISO 8601. Default: `PT30S`.'), {
     cel: `self.matches('[1-9]')`,
     check: (self) => /[1-9]/.test(self),
     message: 'must be longer than zero',
   }).optional(),
   retryAfterMax: isoDuration(
-    "The longest wait that a sink's Retry-After header can ask for, in ISO 8601. `PT0S` ignores the header.",
+    "The longest wait that a sink's Retry-After header can ask for, in ISO 8601. `PT0S` ignores it. Default: `PT5M`.",
   ).optional(),
   format: z
     .enum(['json', 'binary'])

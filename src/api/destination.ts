@@ -7,7 +7,11 @@ import { formatted, text } from './fields.ts';
 import { celHasFormat, celMatches, emptyOr, hasFormat, matches, withRules } from './rules.ts';
 
 const PORT = String.raw`[1-9]\d{0,3}|[1-5]\d{4}|6[0-4]\d{3}|65[0-4]\d\d|655[0-2]\d|6553[0-5]`;
-const HOST = String.raw`\[[0-9A-Fa-f:.]+\]|[^/?#@:%<>[\]]+`;
+const OCTET = String.raw`(25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)`;
+const NOT_IN_NAME = String.raw`/?#@:%<>[\]`;
+// The last label is not a number, so that a mistyped address such as 10.0.0.300 cannot pass as a name.
+const NAME = String.raw`([^${NOT_IN_NAME}]*\.)?\d*[^\d.${NOT_IN_NAME}][^.${NOT_IN_NAME}]*\.?`;
+const HOST = String.raw`\[[0-9A-Fa-f:.]+\]|(${OCTET}\.){3}${OCTET}|${NAME}`;
 const HTTP_URL = new RegExp(`^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*@)?(${HOST})(:(${PORT}))?([/?]|$)`);
 
 /** A scheme or `//` names a host. URL parsers also skip leading blanks, and read a backslash as a slash. */
@@ -39,8 +43,7 @@ const reference = withRules(
   },
 );
 
-// The rules about `uri` sit on the object and have fixed messages. The API server quotes a string that breaks a rule
-// of its own, as does the `uri` format's message, and a URL may hold a password.
+// The rules about `uri` have fixed messages, because the `uri` format's own quotes the URL, password and all.
 export const destinationSchema = withRules(
   z.object({
     ref: reference

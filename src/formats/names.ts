@@ -1,5 +1,5 @@
-// The formats of Kubernetes' names and labels. Each check returns the API server's own messages, and none when the
-// value is valid, so a user reads the same words whether `kubectl apply` or the reconciler refuses it.
+// The formats of Kubernetes' names and labels. Each check returns no messages when the value is valid. The messages
+// follow the API server's, so that a refusal reads the same from `kubectl apply` and from the reconciler.
 
 const LABEL = '[a-z0-9]([-a-z0-9]*[a-z0-9])?';
 const SUBDOMAIN = `${LABEL}(\\.${LABEL})*`;
@@ -12,10 +12,11 @@ function grammar(maxBytes: number, pattern: string, explanation: string, example
   const whole = new RegExp(`^${pattern}$`);
   const shown = examples.map((example) => `'${example}', `).join(' or ');
   const mismatch = `${explanation} (e.g. ${shown}regex used for validation is '${pattern}')`;
-  return (value) => [
-    ...(Buffer.byteLength(value) > maxBytes ? [`must be no more than ${maxBytes} characters`] : []),
-    ...(whole.test(value) ? [] : [mismatch]),
-  ];
+  return (value) => [...checkLength(value, maxBytes), ...(whole.test(value) ? [] : [mismatch])];
+}
+
+function checkLength(value: string, maxBytes: number): string[] {
+  return Buffer.byteLength(value) > maxBytes ? [`must be no more than ${maxBytes} characters`] : [];
 }
 
 export const checkDns1123Subdomain = grammar(
@@ -34,7 +35,7 @@ const checkLabelGrammar = grammar(
 
 export function checkDns1123Label(value: string): string[] {
   const onlyDotsAreWrong = value.includes('.') && checkDns1123Subdomain(value).length === 0;
-  return onlyDotsAreWrong ? ['must not contain dots'] : checkLabelGrammar(value);
+  return onlyDotsAreWrong ? [...checkLength(value, 63), 'must not contain dots'] : checkLabelGrammar(value);
 }
 
 export const checkDns1035Label = grammar(

@@ -35,6 +35,7 @@ const badTogether = (field: string, says: string, ...others: object[]): BadSpec[
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => `n${index}`);
 
 const goodDestinations = [
+  ...['http://127.0.0.1:8080', 'http://1st.my_host.svc.'].map((uri) => ({ uri })),
   ...['http://a', 'HTTPS://A.example:65535/b?c#d', 'http://[::1]:8080', 'http://u:p@h/', 'http://h?q'].map((uri) => ({
     uri,
   })),
@@ -72,6 +73,7 @@ function badDestinations(field: string): BadSpec[] {
     ...bad(field, 'must have a ref or a uri', {}, { audience: 'a' }, { ref: null }),
     ...bad(field, undefined, 'http://h', [{ ref }]),
     ...bad(`${field}.uri`, 'absolute http or https URL', ...notAbsolute, ...malformed, ...withPassword),
+    ...bad(`${field}.uri`, 'absolute http or https URL', 'http://10.0.0.300', 'http://10.0.1'),
     ...badInside(field, '.uri', 'cannot name a host', ...[...otherHost, ...hidden].map((uri) => ({ ref, uri }))),
     ...badInside(field, '.CACerts', 'PEM', { ref, CACerts: 'AAAA' }),
     ...badInside(`${field}.ref`, '.name', undefined, service),
