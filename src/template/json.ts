@@ -9,7 +9,7 @@ import { entryOf, kindOf, numberIn } from './values.ts';
 /** In valid JSON: a string (with its colon, if it is a key), a number or a bracket. */
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"(?:\s*:)?|-?\d[\d.eE+-]*|[[\]{}]/g;
 const MAX_INTEGER_DIGITS = 64;
-const STEPS_PER_VALUE = 3;
+const STEPS_PER_VALUE = 10;
 
 export function parseJson(text: string): unknown {
   let value: unknown;

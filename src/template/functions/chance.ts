@@ -14,21 +14,21 @@ export const chanceFunctions: readonly FunctionEntry[] = [
     name: 'uuid',
     usage: '',
     description: 'A version 4 UUID.',
-    example: ['{{uuid}}', 'UUID'],
+    example: ['{{uuid}}', '3b841d79-f54a-4bdd-bae8-1b282b4bc6a6'],
     run: uuid,
   },
   {
     name: 'uuidv4',
     usage: '',
     description: "Sprig's name for `uuid`.",
-    example: ['{{uuidv4}}', 'UUID'],
+    example: ['{{uuidv4}}', '3b841d79-f54a-4bdd-bae8-1b282b4bc6a6'],
     run: uuid,
   },
   {
     name: 'randInt',
     usage: 'MIN MAX',
     description: 'An integer from MIN up to, but not including, MAX.',
-    example: ['{{randInt 1 7}}', 'RANDINT'],
+    example: ['{{randInt 1 7}}', '2'],
     run: (args) => {
       const [min, max] = [args.int64(0), args.int64(1)];
       if (max <= min) throw new Fault('MAX must be greater than MIN');
@@ -39,7 +39,7 @@ export const chanceFunctions: readonly FunctionEntry[] = [
     name: 'randAlphaNum',
     usage: 'LENGTH',
     description: 'So many letters and digits.',
-    example: ['{{randAlphaNum 8}}', 'ALNUM'],
+    example: ['{{randAlphaNum 8}}', 'O1yamZeS'],
     run: (args) => {
       const length = args.count(0);
       args.budget.spend(2 * length);
@@ -50,7 +50,7 @@ export const chanceFunctions: readonly FunctionEntry[] = [
     name: 'pick',
     usage: 'CHOICE...',
     description: "One of the choices or, given a single list, one of its items. This is not Sprig's `pick`.",
-    example: ['{{pick "red" "green" "blue"}}', 'PICK'],
+    example: ['{{pick "red" "green" "blue"}}', 'red'],
     run: ({ values, rendering }) => {
       const choices: readonly unknown[] = values.length === 1 && Array.isArray(values[0]) ? values[0] : values;
       if (choices.length === 0) throw new Fault('the list is empty');
@@ -61,7 +61,7 @@ export const chanceFunctions: readonly FunctionEntry[] = [
     name: 'fake',
     usage: 'GENERATOR',
     description: 'Made-up data in English, from any generator of faker that needs no arguments.',
-    example: ['{{fake "person.fullName"}}', 'FAKE'],
+    example: ['{{fake "person.fullName"}}', 'Princess Morissette'],
     run: (args) => fake(args.text(0), args.rendering),
   },
 ];

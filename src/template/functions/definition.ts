@@ -11,7 +11,7 @@ export interface FunctionEntry {
   /** The arguments, which also fix how many there may be: `TEXT`, `[OPTIONAL]`, `ONE_OR_MORE...`, `[ANY_NUMBER...]`. */
   readonly usage: string;
   readonly description: string;
-  /** A template that is valid in both engines, and its output. The reference shows it and a test runs it. */
+  /** A template for both engines, and its output or error. The reference shows it, and a test runs it. */
   readonly example: readonly [template: string, output: string];
   readonly run: (args: Arguments) => unknown;
   /** In Handlebars, the arguments from this index on may name a missing variable. */
@@ -25,7 +25,7 @@ export interface TemplateFunction extends FunctionEntry {
   readonly maxArguments: number;
 }
 
-const STEPS_PER_CALL = 5;
+const STEPS_PER_CALL = 8;
 const SCANNED_CHARACTERS_PER_STEP = 4;
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const MAX_NUMBER_LENGTH = 64;

@@ -136,7 +136,7 @@ class Renderer {
       case 'field': {
         let value = this.#evaluate(expression.of, dot);
         rendering.offset = expression.offset;
-        for (const name of expression.names) value = this.#field(value, name);
+        for (const name of expression.names) value = this.#field(value, name, expression.names);
         return value;
       }
       case 'call':
@@ -162,13 +162,16 @@ class Renderer {
     }
   }
 
-  #field(container: unknown, name: string): unknown {
+  #field(container: unknown, name: string, path: readonly string[]): unknown {
     const { budget } = this.rendering;
     budget.spendOnText(name.length);
     const value = entryOf(container, name);
     if (value !== undefined) return value;
     if (kindOf(container) === 'map') {
-      throw new Fault(`variable ${excerpt(name)} is not defined${suggestion(name, keysOf(container, budget))}`);
+      // ConfigMap keys often have dots in them.
+      const [keys, dotted] = [keysOf(container, budget), path.join('.')];
+      const hint = keys.includes(dotted) ? `; did you mean {{index . ${excerpt(dotted)}}}?` : suggestion(name, keys);
+      throw new Fault(`variable ${excerpt(name)} is not defined${hint}`);
     }
     throw new Fault(
       `cannot read field ${excerpt(name)} of ${typeName(container)}; the top-level variables are under $`,

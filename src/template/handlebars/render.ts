@@ -17,6 +17,8 @@ interface Frame {
   readonly loop?: { readonly key: string | number; readonly index: number; first: boolean; last: boolean };
 }
 
+const STEPS_PER_PRINT = 3;
+
 export const handlebarsDialect: Dialect = { engine: 'handlebars', print };
 
 export function renderHandlebars(body: Body, root: unknown, rendering: Rendering): void {
@@ -136,8 +138,10 @@ class Renderer {
 
   #missing(path: string, container: unknown, name: string): Fault {
     const keys = kindOf(container) === 'map' ? keysOf(container, this.rendering.budget) : [];
-    const isAtRoot = path === name && entryOf(this.root, name) !== undefined;
-    const hint = isAtRoot ? `; did you mean ${excerpt(`@root.${name}`)}?` : suggestion(name, keys);
+    let hint = suggestion(name, keys);
+    if (path === name && entryOf(this.root, name) !== undefined) hint = `; did you mean ${excerpt(`@root.${name}`)}?`;
+    // ConfigMap keys often have dots in them.
+    if (keys.includes(path)) hint = `; did you mean ${excerpt(`[${path}]`)}?`;
     return new Fault(`variable ${excerpt(path)} is not defined${hint}`);
   }
 }
@@ -149,7 +153,7 @@ function isEmpty(value: unknown): boolean {
 
 /** As JavaScript makes a string of it, except that a map is JSON and not "[object Object]". */
 function print(value: unknown, budget: Budget, depth = 0): string {
-  budget.spend(1);
+  budget.spend(STEPS_PER_PRINT);
   switch (kindOf(value)) {
     case 'nil':
       return '';

@@ -122,7 +122,11 @@ class Guard {
       if (++this.#elseLinks > MAX_ELSE_LINKS) {
         throw new Fault(`an else chain is longer than the limit of ${MAX_ELSE_LINKS}`, offset);
       }
-    } else if (name === 'OPEN_ENDBLOCK') this.#elseLinks -= this.#openBlocks.pop()?.elseLinks ?? 0;
+    } else if (name === 'OPEN_ENDBLOCK') {
+      if (!block) throw new Fault(`${excerpt(this.#tagAt(offset))} closes nothing; a block opens with {{#`, offset);
+      this.#elseLinks -= block.elseLinks;
+      this.#openBlocks.pop();
+    }
   }
 
   #tagAt(offset: number): string {

@@ -1,0 +1,142 @@
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { TemplateError } from '../../src/template/errors.ts';
+import { fakeGeneratorNames } from '../../src/template/functions/fake.ts';
+import { functionGroups, functions } from '../../src/template/functions/table.ts';
+import { compileTemplate, type Engine } from '../../src/template/template.ts';
+import { bodyOf, messageOf, refusalOf, tick } from './messages.ts';
+
+function outputOrError(template: string, engine: Engine, variables = {}) {
+  try {
+    return bodyOf(template, variables, { engine, contentType: 'text/plain' });
+  } catch (error) {
+    if (!(error instanceof TemplateError)) throw error;
+    return error.message;
+  }
+}
+
+describe('template functions', () => {
+  it('have one entry each', () => expect(Object.values(functionGroups).flat()).to.have.length(functions.size));
+
+  for (const { name, example } of functions.values()) {
+    it(`${name} does what its example shows, in both engines`, () => {
+      const [template, output] = example;
+      const withoutColumn = (text: string) => text.replace(/column \d+/, '');
+      for (const engine of ['handlebars', 'go'] as const) {
+        expect(withoutColumn(outputOrError(template, engine)), engine).to.equal(withoutColumn(output));
+      }
+    });
+  }
+
+  for (const [template, output] of [
+    ['{{add "9223372036854775807" 1}} {{div -7 2}} {{mod -7 2}} {{add 1.9 " 010 "}}', '-9223372036854775808 -3 -1 11'],
+    ['{{printf "%T %T" (addf 1 2) (add 1.0 2)}} {{round -2.5}} {{round 1234 -2}}', 'float64 int -3 1200'],
+    [
+      '{{trunc -2 "a🚀b"}} {{substr 1 -1 "a🚀b"}} {{replace "" "-" "a🚀"}} {{replace "a" "$&" "a"}}',
+      '🚀b 🚀b -a-🚀- $&',
+    ],
+    [
+      '{{date "Monday Mon January Jan _2 __2 002 06 3:4:5pm 03PM" 0}}',
+      'Thursday Thu January Jan  1   1 001 70 12:0:0am 12AM',
+    ],
+    [
+      '{{date "05.000 05.999999 05,9 Z07:00 -0700 _2006 Janet" "2026-01-01T00:00:01.050Z"}}',
+      '01.050 01.05 01 Z +0000 _2026 Janet',
+    ],
+    [
+      '{{dateInZone "2006-01-02T15:04Z07:00 MST" "2026-07-01T00:00:00Z" "America/New_York"}}',
+      '2026-06-30T20:00-04:00 EDT',
+    ],
+    ['{{dateInZone "15:04 MST" now "Asia/Kathmandu"}}', '17:45 +0545'],
+  ] as const) {
+    it(`render ${template}`, () => expect(outputOrError(template, 'go')).to.equal(output));
+  }
+
+  for (const [template, message] of [
+    ['{{add "ten" 1}}', 'add: argument 1 must be a number, not "ten"'],
+    ['{{add "" 1}}', 'add: argument 1 must be a number'],
+    ['{{div 1 0}}', 'div: division by zero'],
+    ['{{repeat -1 "a"}}', 'repeat: argument 1 must be zero or more'],
+    ['{{randInt 3 3}}', 'randInt: MAX must be greater than MIN'],
+    ['{{b64dec "a!=="}}', 'b64dec: argument 1 must be base64'],
+    ['{{date "2006" "yesterday"}}', 'date: argument 2 must be an RFC 3339 time'],
+    ['{{dateInZone "15" now "Mars/Olympus"}}', '"Mars/Olympus" is not an IANA time zone'],
+    ['{{fake "person.fulName"}}', 'did you mean "person.fullName"?'],
+    ['{{fake "person.constructor"}}', 'there is no generator'],
+    ['{{fake "helpers.fake"}}', 'there is no generator'],
+  ] as const) {
+    it(`refuse ${template}`, () => expect(refusalOf(() => bodyOf(template)).message).to.contain(message));
+  }
+
+  it('give a result or a TemplateError for any arguments', () => {
+    const variables = { list: [1, 'a', null], map: { a: 1 }, none: null, huge: 10n ** 40n, nan: NaN };
+    const values = [
+      '""',
+      '"a"',
+      '"\\xff"',
+      '"1e400"',
+      '0',
+      '-1',
+      '2.5',
+      '1e308',
+      '9223372036854775807',
+      '1i',
+      'true',
+      'nil',
+    ];
+    const argument = fc.constantFrom(...values, ...Object.keys(variables).map((name) => `.${name}`));
+    for (const { name, minArguments, maxArguments } of functions.values()) {
+      const args = fc.array(argument, { minLength: minArguments, maxLength: Math.min(maxArguments, 3) });
+      fc.assert(
+        fc.property(
+          args,
+          (list) => void expect(outputOrError(`{{${name} ${list.join(' ')}}}`, 'go', variables)).to.be.a('string'),
+        ),
+        { seed: 1, numRuns: 60 },
+      );
+    }
+  });
+});
+
+describe('random values', () => {
+  const template = '{{uuid}} {{uuid}} {{randInt 0 1000000}} {{fake "person.fullName"}} {{fake "date.recent"}}';
+
+  it('repeat for one event, whatever was rendered in between and whichever the engine', () => {
+    const message = messageOf(template);
+    const first = message.render(tick);
+    expect(message.render({ ...tick, id: 'other' })).not.to.equal(first);
+    expect(message.render(tick)).to.equal(first);
+    expect(bodyOf(template, {}, { engine: 'go' })).to.equal(first);
+  });
+
+  it('make distinct, well-formed UUIDs from similar ids', () => {
+    const message = messageOf('{{uuid}} {{uuid}}');
+    const uuids = Array.from({ length: 2000 }, (_, id) =>
+      message.render({ ...tick, id: String(id) }).split(' '),
+    ).flat();
+    expect(new Set(uuids).size).to.equal(4000);
+    for (const uuid of uuids) expect(uuid).to.match(/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
+  });
+
+  it('cover a range evenly', () => {
+    const message = messageOf('{{randInt -1 2}}{{pick (list "a" "b")}}');
+    const bodies = Array.from({ length: 3000 }, (_, id) => message.render({ ...tick, id: String(id) }));
+    for (const body of ['-1a', '-1b', '0a', '0b', '1a', '1b']) {
+      expect(bodies.filter((other) => other === body).length, body).to.be.within(420, 580);
+    }
+  });
+
+  it('come from every generator that fake offers, the same each time', () => {
+    expect(fakeGeneratorNames()).to.include('person.fullName');
+    const message = (name: string) =>
+      messageOf(`[{{toJson (fake "${name}")}}]`, {}, { contentType: 'application/json' });
+    for (const name of fakeGeneratorNames())
+      expect(message(name).render(tick), name).to.equal(message(name).render(tick));
+  });
+
+  it('follow data.id and data.time in the library, and are fresh without them', () => {
+    const library = compileTemplate(template);
+    expect(library.render({ id: tick.id, time: tick.time })).to.equal(bodyOf(template));
+    expect(library.render()).not.to.equal(library.render());
+  });
+});

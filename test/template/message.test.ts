@@ -1,0 +1,128 @@
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { parseJsonVariable } from '../../src/template/message.ts';
+import { bodyOf, messageOf, refusalOf, tick } from './messages.ts';
+
+const JSON_TYPE = 'application/json';
+const TEXT_TYPE = 'text/plain; charset=utf-8';
+const tricky = 'say "hi" \\ & <go>\n';
+
+describe('a message', () => {
+  it('sees the built-in variables, and nothing else of the tick', () => {
+    expect(bodyOf('{{sequence}} {{time}} {{id}} {{sourceName}} {{sourceNamespace}}')).to.equal(
+      `7 ${tick.time} example hello demo`,
+    );
+    expect(bodyOf('{{keys .}}', { a: '' })).to.equal('[a id sequence sourceName sourceNamespace time]');
+    expect(refusalOf(() => bodyOf('{{timeMs}}')).message).to.contain('"timeMs" is not defined');
+  });
+
+  it('prefers a variable to a built-in or a function of the same name', () => {
+    expect(bodyOf('{{sequence}} {{uuid}} {{upper now}}', { sequence: 'a', uuid: 'b', now: 'c' })).to.equal('a b C');
+    expect(bodyOf('{{.sequence}}', { sequence: '' })).to.equal('');
+  });
+
+  for (const [template, contentType] of [
+    ['', TEXT_TYPE],
+    ['{{sequence}}', TEXT_TYPE],
+    ['"{{sequence}}"', TEXT_TYPE],
+    ['[{{sequence}}] started', TEXT_TYPE],
+    ['[{{sequence}}] "{{tricky}}"', TEXT_TYPE],
+    ['{sequence: {{sequence}} }', TEXT_TYPE],
+    ['{{.items}}', TEXT_TYPE],
+    ['[{{sequence}}]', JSON_TYPE],
+    ['["{{tricky}}"]', JSON_TYPE],
+    ['[1, "{{.tricky}}"]', JSON_TYPE],
+    ['\n{\n  "n": {{sequence}}\n}\n', JSON_TYPE],
+    ['{}', JSON_TYPE],
+    ['{{toJson items}}', JSON_TYPE],
+    ['{{payload}}', JSON_TYPE],
+  ] as const) {
+    it(`takes ${JSON.stringify(template)} for ${contentType}`, () => {
+      expect(messageOf(template, { tricky, items: ['a', 'b'], payload: '{"a":1}' }).contentType).to.equal(contentType);
+    });
+  }
+
+  it('refuses a typo in what opens like a JSON object', () => {
+    expect(refusalOf(() => messageOf('{"n":{{sequence}},}')).message).to.contain('not valid JSON');
+  });
+
+  it('keeps its content type, and refuses a later body that is not JSON', () => {
+    const message = messageOf('[{{#if (eq sequence 7)}}1{{else}}oops{{/if}}]');
+    expect(refusalOf(() => message.render({ ...tick, sequence: 8 })).message).to.contain('not valid JSON');
+    expect(message.render(tick)).to.equal('[1]');
+  });
+
+  it('delivers any text intact through JSON, wherever it is put', () => {
+    const templates = [
+      '{"k\\"":"{{v}}","after":"\\\\{{v}}","json":{{toJson v}},"nested":"{{toJson v}}"}',
+      '{"k\\"":"{{.v}}","after":"\\{{.v}}","json":{{toJson .v}},"nested":"{{toJson .v}}"}',
+    ];
+    const text = fc.string({
+      unit: fc.oneof(fc.constantFrom('"', '\\', '\n', '\0', 'n'), fc.string({ unit: 'binary', maxLength: 1 })),
+    });
+    fc.assert(
+      fc.property(text, fc.constantFrom(...templates), (v, template) => {
+        expect(JSON.parse(bodyOf(template, { v }))).to.deep.equal({
+          'k"': v,
+          after: `\\${v}`,
+          json: v,
+          nested: JSON.stringify(v),
+        });
+      }),
+      { seed: 1, numRuns: 300 },
+    );
+  });
+
+  it('takes %q outside a JSON string for the string, and inside one for text', () => {
+    const body = bodyOf('[{{printf "%q" .tricky}},"{{printf "%q" .tricky}}","{{.tricky}}"]', { tricky });
+    expect(JSON.parse(body)).to.deep.equal([tricky, JSON.stringify(tricky), tricky]);
+  });
+
+  it('writes lists, maps and null as JSON outside a string', () => {
+    const variables = { list: ['a'], map: { k: 1 }, none: null };
+    for (const template of ['[{{list}},{{map}},{{none}}]', '[{{.list}},{{.map}},{{.none}}]']) {
+      expect(bodyOf(template, variables, { contentType: JSON_TYPE })).to.equal('[["a"],{"k":1},null]');
+    }
+  });
+
+  for (const [contentType, body] of [
+    ['Application/CloudEvents+JSON; charset=UTF-8', '"\\"<"'],
+    ['text/json', '"\\"<"'],
+    ['application/atom+xml', '"&quot;&lt;"'],
+    ['TEXT/HTML ;charset=utf-8', '"&quot;&lt;"'],
+    ['text/plain; note=a+json', '""<"'],
+  ] as const) {
+    it(`escapes for ${contentType}`, () => expect(bodyOf('"{{v}}"', { v: '"<' }, { contentType })).to.equal(body));
+  }
+
+  it('escapes markup once, or not at all if told so', () => {
+    const xml = (template: string) => bodyOf(template, { v: '<' }, { contentType: 'application/xml' });
+    expect(xml('{{v}} {{html v}} {{{v}}} {{raw v}}')).to.equal('&lt; &lt; < <');
+    expect(xml('{{.v}} {{html .v}} {{.v | html}} {{(html .v)}} {{raw .v}}')).to.equal('&lt; &lt; &lt; &lt; <');
+  });
+});
+
+describe('a JSON variable', () => {
+  it('keeps every digit of a large integer', () => {
+    const text =
+      '{"12345678901234567890":[9007199254740993,-123456789012345678901234567890,"n1","9007199254740993",1.5]}';
+    const variables = { v: parseJsonVariable(text) };
+    expect(bodyOf('{{toJson v}}', variables)).to.equal(text);
+    expect(bodyOf('{{range .v}}{{add (first .) 1}}{{end}}', variables)).to.equal('9007199254740994');
+  });
+
+  it('takes __proto__ for an ordinary key', () => {
+    const v = parseJsonVariable('{"__proto__":{"a":9007199254740993}}');
+    expect(Object.getPrototypeOf(v)).to.equal(Object.prototype);
+    expect(bodyOf('{{.v.__proto__.a}}', { v })).to.equal('9007199254740993');
+  });
+
+  for (const [text, reason] of [
+    ['{a:1}', 'not valid JSON'],
+    ['1e999', 'too large'],
+    ['9'.repeat(65), 'too large'],
+    ['['.repeat(33) + ']'.repeat(33), 'nesting'],
+  ] as const) {
+    it(`refuses ${text.slice(0, 8)}`, () => expect(() => parseJsonVariable(text)).to.throw(reason));
+  }
+});

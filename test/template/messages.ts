@@ -1,0 +1,34 @@
+// A fixed tick, and short ways to render a message on it or to catch its refusal.
+
+import { expect } from 'chai';
+import { TemplateError } from '../../src/template/errors.ts';
+import { compileMessage, type MessageOptions, type TickFacts } from '../../src/template/message.ts';
+
+export const tick: TickFacts = {
+  sequence: 7,
+  time: '2026-03-01T12:00:00.000Z',
+  timeMs: Date.parse('2026-03-01T12:00:00.000Z'),
+  id: 'example',
+  sourceName: 'hello',
+  sourceNamespace: 'demo',
+};
+
+type Options = Pick<MessageOptions, 'engine' | 'contentType'>;
+
+export function messageOf(text: string, variables: Record<string, unknown> = {}, options: Options = {}) {
+  return compileMessage(text, { ...options, variables: new Map(Object.entries(variables)), trial: tick });
+}
+
+export function bodyOf(text: string, variables: Record<string, unknown> = {}, options: Options = {}) {
+  return messageOf(text, variables, options).render(tick);
+}
+
+export function refusalOf(attempt: () => unknown): TemplateError {
+  try {
+    attempt();
+  } catch (error) {
+    if (error instanceof TemplateError) return error;
+    throw error;
+  }
+  return expect.fail('the template was not refused');
+}
