@@ -6,12 +6,14 @@ import { parseArgs } from 'node:util';
 import { format, resolveConfig } from 'prettier';
 import { crdYaml } from './crd.ts';
 import { fieldReferenceMarkdown } from './field-reference.ts';
+import { functionReference } from './function-reference.ts';
 import { manifestSchemaJson } from './manifest-schema.ts';
 
 const OUTPUTS = [
   { path: 'config/300-samplesource.yaml', text: crdYaml() },
   { path: 'config/samplesource.schema.json', text: manifestSchemaJson() },
   { path: 'docs/reference.md', text: fieldReferenceMarkdown() },
+  { path: 'docs/functions.md', text: functionReference() },
 ];
 
 const { check } = parseArgs({ options: { check: { type: 'boolean' } } }).values;

@@ -18,7 +18,7 @@ const HANDLEBARS_OPENING = /^(?:[~#/^!>&*{]|\s*\[)/;
 const GO_SYNTAX = [
   /(?:^|[\s(|])\.[\p{L}_]/u, // .name
   /(?:^|[\s(|])\$|[|`]|\s-$/, // $x, a pipe, a raw string, a trim marker
-  /^\s*(?:if|range|with|define|template|block)[\s(.]+\S/,
+  /^\s*(?:(?:if|range|with|define|template|block)[\s(]+|if\.|with\.)\S/, // a keyword with an argument
   /^\s*(?:["'(]|[+-]?\d+(?:\.\d+)?\s*$|(?:true|false|nil)\s*$)/, // a literal, where Handlebars wants a name
 ];
 const HANDLEBARS_SYNTAX = /@|\.\.\/|~$/;

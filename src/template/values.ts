@@ -71,7 +71,9 @@ export function floatValue(value: number): number | Float {
 export function entryOf(map: unknown, key: string): unknown {
   if (map instanceof MapView) return map.get(key);
   if (kindOf(map) !== 'map' || !Object.hasOwn(map as object, key)) return undefined;
-  return (map as Record<string, unknown>)[key];
+  const value = (map as Record<string, unknown>)[key];
+  // A Date in a caller's data would otherwise be an empty map.
+  return value instanceof Date ? value.toJSON() : value;
 }
 
 const STEPS_PER_KEY = 4;

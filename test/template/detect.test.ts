@@ -10,6 +10,7 @@ const TEMPLATES = {
     '{{title}} on {{date}}',
     '{{start}} to {{end}}',
     '{{range}} {{template}}',
+    '{{range.min}} {{template.id}}',
     '{{upper title}}',
     '{{2fa}}',
     "{{pick 'a' 'b'}}",

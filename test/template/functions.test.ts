@@ -68,6 +68,12 @@ describe('template functions', () => {
     it(`refuse ${template}`, () => expect(refusalOf(() => bodyOf(template)).message).to.contain(message));
   }
 
+  it("take a Date in a caller's data for its time", () => {
+    expect(compileTemplate('{{at}} {{date "2006" at}}').render({ at: new Date(tick.timeMs) })).to.equal(
+      `${tick.time} 2026`,
+    );
+  });
+
   it('give a result or a TemplateError for any arguments', () => {
     const variables = { list: [1, 'a', null], map: { a: 1 }, none: null, huge: 10n ** 40n, nan: NaN };
     const values = [

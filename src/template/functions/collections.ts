@@ -96,12 +96,12 @@ export const collectionFunctions: readonly FunctionEntry[] = [
 function elements(value: unknown, budget: Budget): unknown[] | Buffer {
   if (typeof value === 'string') return toBytes(value, budget);
   if (Array.isArray(value)) return value as unknown[];
-  throw new Fault(`a ${typeName(value)} will not do here`);
+  throw new Fault(`wants a list or a string here, not ${typeName(value)}`);
 }
 
 function position(value: unknown, max: number): number {
   const kind = kindOf(value);
-  if (kind !== 'int' && kind !== 'byte') throw new Fault(`a position must be an int, not a ${typeName(value)}`);
+  if (kind !== 'int' && kind !== 'byte') throw new Fault(`a position must be an int, not ${typeName(value)}`);
   const number = Number(numberIn(value));
   if (number < 0 || number > max) throw new Fault(`position ${number} is out of range`);
   return number;
@@ -116,7 +116,7 @@ function index(args: Arguments): unknown {
       const at = position(key, items.length - 1);
       return Array.isArray(items) ? items[at] : new Byte(items.readUInt8(at));
     }
-    if (typeof key !== 'string') throw new Fault(`a map's key must be a string, not a ${typeName(key)}`);
+    if (typeof key !== 'string') throw new Fault(`a map's key must be a string, not ${typeName(key)}`);
     args.budget.spendOnText(key.length);
     return entryOf(container, key);
   }, collection);

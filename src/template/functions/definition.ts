@@ -25,7 +25,7 @@ export interface TemplateFunction extends FunctionEntry {
   readonly maxArguments: number;
 }
 
-const STEPS_PER_CALL = 8;
+const STEPS_PER_CALL = 10;
 const SCANNED_CHARACTERS_PER_STEP = 4;
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const MAX_NUMBER_LENGTH = 64;

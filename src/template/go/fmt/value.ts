@@ -22,7 +22,7 @@ const TYPE_NAMES: Record<Kind, string> = {
 };
 
 const PLAIN: Directive = { verb: 'v' };
-const STEPS_PER_VALUE = 10;
+const STEPS_PER_VALUE = 14;
 
 export function typeName(value: unknown): string {
   return TYPE_NAMES[kindOf(value)];
