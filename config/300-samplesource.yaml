@@ -609,8 +609,13 @@ spec:
                     time:
                       description: The time of that tick; for cron, the time from which it is sought.
                       type: string
+                    previousEpoch:
+                      description: The epoch that this one replaced.
+                      type: integer
+                      minimum: -9007199254740991
+                      maximum: 9007199254740991
                     previousTime:
-                      description: The time of the tick before it, if there was one.
+                      description: The time of the last tick before this epoch, if there was one.
                       type: string
                     timing:
                       description: The fields of the spec that placed the ticks.

@@ -31,7 +31,8 @@ const anchor = z.object({
   epoch: whole('The generation that set the schedule.'),
   sequence: whole('The number of the first tick of this epoch.'),
   time: z.string().describe('The time of that tick; for cron, the time from which it is sought.'),
-  previousTime: text('The time of the tick before it, if there was one.'),
+  previousEpoch: whole('The epoch that this one replaced.').optional(),
+  previousTime: text('The time of the last tick before this epoch, if there was one.'),
   timing: timing.describe('The fields of the spec that placed the ticks.'),
 });
 
