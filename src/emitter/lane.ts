@@ -1,0 +1,49 @@
+// One namespace's tickers that are ready to send, and its budget for sending.
+//
+// A request spends a token and its answer returns it, so a sink that answers is never held back. Tokens also trickle
+// in by themselves, and that is how fast the requests in flight can grow: 10,000 sources that fire in the same second
+// share a few hundred connections instead of opening one each.
+
+const MAX_TOKENS = 128;
+const TOKENS_PER_MS = 1;
+/** A backlog cannot spend these, so there are always some for a tick that is on time. */
+const RESERVED_TOKENS = 64;
+/** A step that takes longer pays for its time, so that costly templates get at most half of the process. */
+const COSTLY_STEP_MS = 2;
+
+export class Lane<T> {
+  /** How many tickers the namespace has. */
+  size = 0;
+  /** How many of them have more than one request in flight. */
+  wideCount = 0;
+  readonly #onTime: T[] = [];
+  readonly #behind: T[] = [];
+  #tokens = MAX_TOKENS;
+  #refilledAtMs = -Infinity;
+
+  get isEmpty(): boolean {
+    return this.#onTime.length === 0 && this.#behind.length === 0;
+  }
+
+  add(item: T, onTime: boolean): void {
+    (onTime ? this.#onTime : this.#behind).push(item);
+  }
+
+  /** The next in line, if the budget allows. */
+  take(monotonicMs: number): T | undefined {
+    this.refund((monotonicMs - this.#refilledAtMs) * TOKENS_PER_MS);
+    this.#refilledAtMs = monotonicMs;
+    if (this.#onTime.length > 0) return this.#tokens >= 1 ? this.#onTime.shift() : undefined;
+    return this.#tokens > RESERVED_TOKENS ? this.#behind.shift() : undefined;
+  }
+
+  charge(requests: number, tookMs: number): void {
+    // The cap keeps a pause of the whole process from being billed to whoever happened to be running.
+    const timeCost = tookMs > COSTLY_STEP_MS ? Math.min(2 * tookMs * TOKENS_PER_MS, 4 * MAX_TOKENS) : 0;
+    this.#tokens -= requests + timeCost;
+  }
+
+  refund(tokens: number): void {
+    this.#tokens = Math.min(MAX_TOKENS, this.#tokens + tokens);
+  }
+}

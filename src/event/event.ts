@@ -1,0 +1,125 @@
+// (source, tick) -> CloudEvent. The same source and tick always give the same bytes.
+import { Problem } from '../api/conditions.ts';
+import { API_VERSION, DEFAULT_EVENT_TYPE, PLURAL } from '../api/resource.ts';
+import type { Spec } from '../api/spec.ts';
+import type { Timing } from '../api/status.ts';
+import type { Tick } from '../schedule/schedule.ts';
+import { TemplateError } from '../template/errors.ts';
+import { compileMessage, type Message, type TickFacts } from '../template/message.ts';
+import { eventId, idNamespace } from './id.ts';
+import { type ConfigMapData, variablesOf } from './variables.ts';
+
+/** A SampleSource whose spec is valid. */
+export interface Source {
+  uid: string;
+  namespace: string;
+  name: string;
+  createdMs: number;
+  spec: Spec;
+  timing: Timing;
+}
+
+export interface Event {
+  id: string;
+  source: string;
+  type: string;
+  time: string;
+  subject: string | undefined;
+  datacontenttype: string;
+  extensions: Record<string, string>;
+  body: string;
+}
+
+/** Enough for any 64-bit number, so that sequences sort as text. */
+const SEQUENCE_DIGITS = 20;
+const MAX_SUBJECT_LENGTH = 4096;
+
+export class EventMaker {
+  readonly type: string;
+  readonly eventSource: string;
+  readonly contentType: string;
+  readonly #idNamespace: string;
+  readonly #overrides: Record<string, string> = {};
+
+  private constructor(
+    readonly source: Source,
+    /** Undefined for a source with no template. */
+    readonly message: Message | undefined,
+    private readonly subject: Message | undefined,
+  ) {
+    const { spec, uid, namespace, name } = source;
+    this.type = spec.eventType || DEFAULT_EVENT_TYPE;
+    this.eventSource = spec.eventSource || `/apis/${API_VERSION}/namespaces/${namespace}/${PLURAL}/${name}`;
+    this.contentType = message?.contentType ?? (spec.contentType || 'application/json');
+    this.#idNamespace = idNamespace(uid);
+    for (const [key, value] of Object.entries(spec.ceOverrides?.extensions ?? {})) {
+      this.#overrides[key.toLowerCase()] = value;
+    }
+  }
+
+  /** Compiles the source's templates, and tries them on a first tick. */
+  static compile(source: Source, data: ConfigMapData): EventMaker | Problem {
+    const { spec } = source;
+    const variables = variablesOf(spec, data);
+    if (variables instanceof Problem) return variables;
+
+    const trial = factsOf(source, idNamespace(source.uid), { epoch: 0, sequence: 0, timeMs: source.createdMs });
+    const compile = (
+      field: 'messageTemplate' | 'eventSubject',
+      contentType?: string,
+    ): Message | Problem | undefined => {
+      const text = spec[field];
+      try {
+        return text ? compileMessage(text, { engine: spec.templateEngine, contentType, variables, trial }) : undefined;
+      } catch (error) {
+        if (error instanceof TemplateError) return Problem.at(['spec', field], 'InvalidTemplate', error.message);
+        throw error;
+      }
+    };
+    const message = compile('messageTemplate', spec.contentType || undefined);
+    if (message instanceof Problem) return message;
+    const subject = compile('eventSubject', 'text/plain');
+    if (subject instanceof Problem) return subject;
+    return new EventMaker(source, message, subject);
+  }
+
+  idOf(tick: Tick): string {
+    return eventId(this.#idNamespace, tick);
+  }
+
+  /** Throws if a template fails on this tick. */
+  make(tick: Tick): Event {
+    const { timing } = this.source;
+    const facts = factsOf(this.source, this.#idNamespace, tick);
+    const subject = this.subject?.render(facts).trim() || undefined;
+    if (subject !== undefined && subject.length > MAX_SUBJECT_LENGTH) {
+      throw new RangeError(`the subject is longer than ${MAX_SUBJECT_LENGTH} characters`);
+    }
+    return {
+      id: facts.id,
+      source: this.eventSource,
+      type: this.type,
+      time: facts.time,
+      subject,
+      datacontenttype: this.contentType,
+      extensions: {
+        ...this.#overrides,
+        sequence: String(tick.sequence).padStart(SEQUENCE_DIGITS, '0'),
+      },
+      body:
+        this.message?.render(facts) ??
+        JSON.stringify({ sequence: tick.sequence, heartbeat: timing.interval ?? timing.schedule }),
+    };
+  }
+}
+
+function factsOf(source: Source, namespace: string, tick: Tick): TickFacts {
+  return {
+    sequence: tick.sequence,
+    time: new Date(tick.timeMs).toISOString(),
+    timeMs: tick.timeMs,
+    id: eventId(namespace, tick),
+    sourceName: source.name,
+    sourceNamespace: source.namespace,
+  };
+}
