@@ -1,0 +1,62 @@
+// The Kubernetes API, as the rest of this folder sees it: JSON requests and watch streams, by path.
+import type { V1ObjectMeta } from '@kubernetes/client-node';
+
+export interface KubeObject {
+  metadata: Pick<V1ObjectMeta, 'generation' | 'labels' | 'annotations'> & {
+    name: string;
+    namespace: string;
+    uid: string;
+    resourceVersion: string;
+    creationTimestamp: string;
+    deletionTimestamp?: string;
+  };
+}
+
+export type WatchEvent<T> =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: T }
+  | { type: 'ERROR'; object: { code: number; message: string } };
+
+export interface RequestOptions {
+  body?: unknown;
+  accept?: string;
+  /** For the whole exchange. */
+  timeoutMs?: number;
+  signal?: AbortSignal;
+}
+
+export interface Api {
+  /** Rejects with an ApiError if the server refuses. A PATCH is a JSON merge patch. */
+  request<T>(method: string, path: string, options?: RequestOptions): Promise<T>;
+  watch<T>(path: string, options: RequestOptions): AsyncIterable<WatchEvent<T>>;
+}
+
+export class ApiError extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): error is ApiError {
+  return error instanceof ApiError && statuses.includes(error.status);
+}
+
+export function keyOf({ metadata }: KubeObject): string {
+  return `${metadata.namespace}/${metadata.name}`;
+}
+
+/** The path of a collection, in one namespace or, with none, in all. */
+export function pathOf(apiVersion: string, plural: string, namespace?: string): string {
+  return `${rootOf(apiVersion)}${namespace ? `/namespaces/${namespace}` : ''}/${plural}`;
+}
+
+export function rootOf(apiVersion: string): string {
+  return `/${apiVersion.includes('/') ? 'apis' : 'api'}/${apiVersion}`;
+}
+
+/** Orders two versions of one object. They are etcd's revisions, which only rise. */
+export function isNewer(object: KubeObject, than: KubeObject): boolean {
+  return BigInt(object.metadata.resourceVersion) > BigInt(than.metadata.resourceVersion);
+}

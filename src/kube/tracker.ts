@@ -1,0 +1,105 @@
+// A cache of things that owners depend on. It holds only what some owner tracks, loads it in the background, and
+// tells the owners when it changes. Reading never waits, so a slow lookup holds up nobody else's reconcile.
+import { isDeepStrictEqual } from 'node:util';
+import type { Cluster } from './watch.ts';
+import { WorkQueue } from './work-queue.ts';
+
+export type Lookup<T> = { value: T } | { failure: 'NotFound' | 'Forbidden' | 'Unavailable'; message: string };
+
+export interface Loader<Ref, T> {
+  /** Starts with "NAMESPACE/". */
+  keyOf(ref: Ref): string;
+  /** With no `lookup`, things stay as they are. If it rejects, it is retried, and what was loaded before stays. */
+  load(ref: Ref): Promise<{ lookup?: Lookup<T>; reloadAfterMs?: number }>;
+  onTracked?(ref: Ref): void;
+  onDropped?(ref: Ref): void;
+}
+
+interface Entry<Ref, T> {
+  ref: Ref;
+  owners: Set<string>;
+  lookup: Lookup<T> | undefined;
+}
+
+export class Tracker<Ref, T> {
+  readonly #entries = new Map<string, Entry<Ref, T>>();
+  readonly #keysOfOwner = new Map<string, string[]>();
+  readonly #queue: WorkQueue;
+
+  constructor(
+    cluster: Cluster,
+    private readonly loader: Loader<Ref, T>,
+    private readonly onChange: (owner: string) => void,
+  ) {
+    this.#queue = new WorkQueue(cluster, (key) => this.#load(key));
+  }
+
+  /** Sets all that the owner depends on. Returns false while any of it is being loaded for the first time. */
+  track(owner: string, refs: Ref[]): boolean {
+    const keys = refs.map((ref) => this.#add(owner, ref));
+    for (const key of this.#keysOfOwner.get(owner) ?? []) {
+      if (!keys.includes(key)) this.#drop(owner, key);
+    }
+    if (keys.length > 0) this.#keysOfOwner.set(owner, keys);
+    else this.#keysOfOwner.delete(owner);
+    return keys.every((key) => this.#entries.get(key)!.lookup !== undefined);
+  }
+
+  /** For a ref that is tracked and loaded. */
+  get(ref: Ref): Lookup<T> {
+    return this.#entries.get(this.loader.keyOf(ref))!.lookup!;
+  }
+
+  reload(ref: Ref): void {
+    const key = this.loader.keyOf(ref);
+    if (this.#entries.has(key)) this.#queue.add(key);
+  }
+
+  reloadWhere(matches: (ref: Ref) => boolean): void {
+    for (const [key, { ref }] of this.#entries) {
+      if (matches(ref)) this.#queue.add(key);
+    }
+  }
+
+  stop(): void {
+    this.#queue.stop();
+    for (const owner of this.#keysOfOwner.keys()) this.track(owner, []);
+  }
+
+  #add(owner: string, ref: Ref): string {
+    const key = this.loader.keyOf(ref);
+    if (!this.#entries.has(key)) {
+      this.#entries.set(key, { ref, owners: new Set(), lookup: undefined });
+      this.loader.onTracked?.(ref);
+      this.#queue.add(key);
+    }
+    this.#entries.get(key)!.owners.add(owner);
+    return key;
+  }
+
+  #drop(owner: string, key: string): void {
+    const entry = this.#entries.get(key);
+    if (!entry?.owners.delete(owner) || entry.owners.size > 0) return;
+    this.#entries.delete(key);
+    this.loader.onDropped?.(entry.ref);
+  }
+
+  async #load(key: string): Promise<number | undefined> {
+    const entry = this.#entries.get(key);
+    if (entry === undefined) return undefined;
+    try {
+      const { lookup, reloadAfterMs } = await this.loader.load(entry.ref);
+      if (lookup !== undefined) this.#set(entry, lookup);
+      return reloadAfterMs;
+    } catch (error) {
+      if (entry.lookup === undefined) this.#set(entry, { failure: 'Unavailable', message: (error as Error).message });
+      throw error;
+    }
+  }
+
+  #set(entry: Entry<Ref, T>, lookup: Lookup<T>): void {
+    if (isDeepStrictEqual(entry.lookup, lookup)) return;
+    entry.lookup = lookup;
+    for (const owner of entry.owners) this.onChange(owner);
+  }
+}

@@ -1,0 +1,54 @@
+// Who is there to share the work. Each process renews a presence Lease of its own, and clears away expired ones.
+import type { Clock } from '../clock.ts';
+import type { Leases } from '../kube/leases.ts';
+import { OUTAGE_GRACE_MS, RENEW_INTERVAL_MS, RETRY_INTERVAL_MS } from './bucket.ts';
+
+export class Membership {
+  #pending: Promise<void> | undefined;
+  #renewAtMs = 0;
+  #confirmedAtMs = -Infinity;
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly leases: Leases,
+    private readonly leasePrefix: string,
+    private readonly identity: string,
+  ) {}
+
+  /** True from the first renewal, and through an outage for as long as buckets go on sending. */
+  get joined(): boolean {
+    return this.clock.monotonicMs() - this.#confirmedAtMs < OUTAGE_GRACE_MS;
+  }
+
+  /** The identities of the live replicas, this one among them, in order. */
+  replicas(): string[] {
+    const holders = this.#presenceLeases().flatMap((name) => this.leases.liveHolder(name) ?? []);
+    return [...new Set([this.identity, ...holders])].sort();
+  }
+
+  renewIfDue(): void {
+    if (this.clock.monotonicMs() < this.#renewAtMs) return;
+    this.#pending ??= this.#renew().finally(() => (this.#pending = undefined));
+  }
+
+  async leave(): Promise<void> {
+    await this.#pending;
+    this.#confirmedAtMs = -Infinity;
+    const name = this.leasePrefix + this.identity;
+    if (this.leases.get(name) !== undefined) await this.leases.delete(name);
+  }
+
+  async #renew(): Promise<void> {
+    const startMs = this.clock.monotonicMs();
+    const written = (await this.leases.write(this.leasePrefix + this.identity, this.identity)) === 'written';
+    this.#renewAtMs = startMs + (written ? RENEW_INTERVAL_MS : RETRY_INTERVAL_MS);
+    if (!written) return;
+    this.#confirmedAtMs = startMs;
+    const expired = this.#presenceLeases().filter((name) => this.leases.liveHolder(name) === undefined);
+    await Promise.all(expired.map((name) => this.leases.delete(name)));
+  }
+
+  #presenceLeases(): string[] {
+    return this.leases.names().filter((name) => name.startsWith(this.leasePrefix));
+  }
+}
