@@ -1,0 +1,82 @@
+# All that the controller may do. It cannot read Secrets, edit a spec or, until a namespace allows it, mint a token.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sample-source-controller
+rules:
+  - apiGroups: [samples.knative.dev]
+    resources: [samplesources]
+    verbs: [list, watch]
+  - apiGroups: [samples.knative.dev]
+    resources: [samplesources/status]
+    verbs: [update]
+  - apiGroups: ['']
+    resources: [configmaps, services]
+    verbs: [get, list, watch]
+  - apiGroups: ['']
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sample-source-controller
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sample-source-controller }
+subjects:
+  - { kind: ServiceAccount, name: sample-source-controller, namespace: knative-samples }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: sample-source-leases
+  namespace: knative-samples
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: sample-source-leases
+  namespace: knative-samples
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: sample-source-leases }
+subjects:
+  - { kind: ServiceAccount, name: sample-source-controller, namespace: knative-samples }
+---
+# Knative Eventing keeps the right to read every Addressable in this role. The binding is harmless without it.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sample-source-controller-addressable-resolver
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: addressable-resolver }
+subjects:
+  - { kind: ServiceAccount, name: sample-source-controller, namespace: knative-samples }
+---
+# The same rights, gathered the same way, for a cluster that has Addressables and no Knative Eventing.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sample-source-addressables
+aggregationRule:
+  clusterRoleSelectors:
+    - matchLabels:
+        duck.knative.dev/addressable: 'true'
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sample-source-addressables
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sample-source-addressables }
+subjects:
+  - { kind: ServiceAccount, name: sample-source-controller, namespace: knative-samples }
+---
+# Bound to nobody. A namespace whose sinks need OIDC tokens binds it to the controller with a RoleBinding.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sample-source-token-requester
+rules:
+  - apiGroups: ['']
+    resources: [serviceaccounts/token]
+    verbs: [create]

@@ -1,0 +1,54 @@
+# The controller reads ConfigMaps and mints tokens on behalf of a source's author. This policy makes sure that the
+# author could have done the same.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: sample-source-author-rights
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [samples.knative.dev]
+        apiVersions: ['*']
+        resources: [samplesources]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    # Whoever changes any part of the spec could redirect its events, and so becomes its author. Labels are free.
+    - name: spec-is-written
+      expression: has(object.spec) && (oldObject == null || !has(oldObject.spec) || object.spec != oldObject.spec)
+  variables:
+    - name: destinations
+      expression: >-
+        (has(object.spec.sink) ? [dyn(object.spec.sink)] : []) +
+        (has(object.spec.delivery) && has(object.spec.delivery.deadLetterSink) ? [dyn(object.spec.delivery.deadLetterSink)] : [])
+    - name: account
+      expression: >-
+        has(object.spec.serviceAccountName) && object.spec.serviceAccountName != '' ? string(object.spec.serviceAccountName) : 'default'
+  validations:
+    - expression: >-
+        !has(object.spec.configMapRef) ||
+        authorizer.group('').resource('configmaps').namespace(request.namespace)
+        .name(object.spec.configMapRef.name).check('get').allowed()
+      messageExpression: >-
+        'spec.configMapRef: you must be allowed to get ConfigMap ' + object.spec.configMapRef.name + ' to send its data'
+      reason: Forbidden
+    - expression: >-
+        variables.account == 'default' && variables.destinations.all(d, !has(d.audience) || d.audience == '') ||
+        authorizer.group('').resource('serviceaccounts').subresource('token').namespace(request.namespace)
+        .name(variables.account).check('create').allowed()
+      messageExpression: >-
+        'spec.serviceAccountName: you must be allowed to create tokens for ' + variables.account + ' to send as that account or to set an audience'
+      reason: Forbidden
+    - expression: >-
+        variables.destinations.all(d, !has(d.ref) || !has(d.ref.namespace) || d.ref.namespace in ['', request.namespace])
+      messageExpression: >-
+        'spec.sink.ref.namespace and spec.delivery.deadLetterSink.ref.namespace: must be unset or the namespace of the source, ' + request.namespace
+      reason: Invalid
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: sample-source-author-rights
+spec:
+  policyName: sample-source-author-rights
+  validationActions: [Deny]

@@ -1,0 +1,83 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: sample-source-controller
+  namespace: knative-samples
+spec:
+  replicas: 2
+  # A new replica is ready, and has taken buckets, before an old one stops.
+  strategy:
+    rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
+  selector:
+    matchLabels:
+      app: sample-source-controller
+  template:
+    metadata:
+      labels:
+        app: sample-source-controller
+      annotations:
+        prometheus.io/scrape: 'true'
+        prometheus.io/port: '9090'
+    spec:
+      serviceAccountName: sample-source-controller
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: { type: RuntimeDefault }
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app: sample-source-controller
+      containers:
+        - name: controller
+          # Build this from the Dockerfile. hack/release.sh puts the name of your own image here.
+          image: sample-source:0.1.0
+          args:
+            - controller
+            - --metrics-address=:9090
+            - --deny-cidr=127.0.0.0/8,::1/128
+          env:
+            - name: SYSTEM_NAMESPACE
+              valueFrom:
+                fieldRef: { fieldPath: metadata.namespace }
+            - name: LOG_LEVEL
+              value: info
+            # Name lookups run on these threads, and a few slow names must not take them all.
+            - name: UV_THREADPOOL_SIZE
+              value: '64'
+          ports:
+            - { name: metrics, containerPort: 9090 }
+          startupProbe:
+            httpGet: { path: /healthz, port: metrics }
+            periodSeconds: 1
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: { path: /healthz, port: metrics }
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: { path: /readyz, port: metrics }
+            periodSeconds: 2
+            timeoutSeconds: 5
+          # Either replica can carry 10,000 sources alone: see docs/performance.md. A CPU limit would delay ticks.
+          resources:
+            requests: { cpu: 500m, memory: 384Mi }
+            limits: { memory: 1Gi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: { drop: [ALL] }
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: sample-source-controller
+  namespace: knative-samples
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app: sample-source-controller

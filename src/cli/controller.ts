@@ -1,0 +1,86 @@
+// `sample-source controller`: connects the controller to a real cluster, a real clock and real sinks.
+import { randomBytes } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { hostname } from 'node:os';
+import { systemClock as clock } from '../clock.ts';
+import { Controller } from '../controller/controller.ts';
+import type { Transport } from '../delivery/transport.ts';
+import { DEFAULT_DENIED_CIDRS } from '../delivery/deny-list.ts';
+import { Client, loadKubeConfig } from '../kube/client.ts';
+import { createTelemetryServer } from '../telemetry/endpoints.ts';
+import { createLog } from '../telemetry/log.ts';
+import { Metrics } from '../telemetry/metrics.ts';
+import type { Invocation } from './invocation.ts';
+import { listen } from './listen.ts';
+import { openOutbound } from './outbound.ts';
+
+export interface ControllerOptions {
+  kubeconfig?: string;
+  namespace?: string;
+  metricsAddress?: string;
+  denyCidr?: string[];
+  clusterDomain?: string;
+  maxSources: number;
+  logLevel: string;
+}
+
+const DEFAULT_METRICS_ADDRESS = '127.0.0.1:9090';
+
+export async function controller(options: ControllerOptions, { env, signal }: Invocation): Promise<void> {
+  const log = createLog(options.logLevel);
+  const api = new Client(loadKubeConfig(options.kubeconfig));
+  const outbound = await openOutbound([...DEFAULT_DENIED_CIDRS, ...(options.denyCidr ?? [])], env);
+  const metrics = new Metrics();
+  metrics.includeProcess();
+
+  const settings = {
+    identity: newIdentity(),
+    systemNamespace: env.SYSTEM_NAMESPACE || 'knative-samples',
+    namespace: options.namespace || undefined,
+    clusterDomain: options.clusterDomain ?? (await clusterDomain()),
+    maxSources: options.maxSources,
+  };
+  const transport = metered(outbound.transport, metrics);
+  const running = new Controller(
+    { api, clock, log, transport, meter: metrics, trust: (pems) => outbound.trust(pems) },
+    settings,
+  );
+
+  const server = createTelemetryServer(running, metrics);
+  const metricsUrl = await listen(server, options.metricsAddress ?? DEFAULT_METRICS_ADDRESS).catch((error: Error) => {
+    if (options.metricsAddress !== undefined) throw error;
+    // A second replica on the same machine finds the default port taken.
+    return listen(server, '127.0.0.1:0');
+  });
+
+  log.info({ ...settings, metricsUrl }, 'starting');
+  await running.run(signal);
+  server.close().closeAllConnections();
+  api.close();
+  await outbound.close();
+  log.info('stopped');
+}
+
+function metered(inner: Transport, metrics: Metrics): Transport {
+  return (request, onAnswer) => {
+    const startMs = clock.monotonicMs();
+    return inner(request, (answer) => {
+      metrics.answered(answer.status, clock.monotonicMs() - startMs);
+      onAnswer(answer);
+    });
+  };
+}
+
+/** A restarted container keeps its host name, and must not be taken for the process before it. */
+function newIdentity(): string {
+  const host = hostname()
+    .toLowerCase()
+    .replaceAll(/[^a-z0-9]/g, '-');
+  return `${host.slice(0, 63)}-${randomBytes(4).toString('hex')}`;
+}
+
+/** A pod's DNS search list has an entry svc.DOMAIN. */
+async function clusterDomain(): Promise<string> {
+  const resolvConf = await readFile('/etc/resolv.conf', 'utf8').catch(() => '');
+  return /^search\b.*?\ssvc\.(\S+?)\.?(\s|$)/m.exec(resolvConf)?.[1] ?? 'cluster.local';
+}

@@ -1,0 +1,34 @@
+// The way out to sinks, as `controller` and `run` both build it: deny list, proxy and, if asked for, tracing.
+import { systemClock } from '../clock.ts';
+import { Connections } from '../delivery/connections.ts';
+import { DenyList } from '../delivery/deny-list.ts';
+import { Dialler, proxySettings } from '../delivery/dialler.ts';
+import { httpTransport, type Transport } from '../delivery/transport.ts';
+
+export interface Outbound {
+  transport: Transport;
+  trust(bundles: string[]): void;
+  close(): Promise<void>;
+}
+
+export async function openOutbound(deniedCidrs: string[], env: NodeJS.ProcessEnv): Promise<Outbound> {
+  const dialler = new Dialler({ denyList: new DenyList(deniedCidrs), proxy: proxySettings(env) });
+  const connections = new Connections(dialler, systemClock);
+  const plain = httpTransport(connections, systemClock);
+  const tracing = wantsTracing(env) ? (await import('../telemetry/tracing.ts')).traced(plain) : undefined;
+  return {
+    transport: tracing?.transport ?? plain,
+    trust: (bundles) => connections.trust(bundles),
+    async close() {
+      connections.close();
+      // A collector that is away must not turn a clean exit into a failure.
+      await tracing?.shutdown().catch(() => {});
+    },
+  };
+}
+
+function wantsTracing(env: NodeJS.ProcessEnv): boolean {
+  if (env.OTEL_SDK_DISABLED?.toLowerCase() === 'true') return false;
+  if (env.OTEL_TRACES_EXPORTER) return env.OTEL_TRACES_EXPORTER.split(',').includes('otlp');
+  return Boolean(env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT);
+}
