@@ -1,6 +1,7 @@
 // The command line. A command's code is imported only when it runs, so that none pays for another's libraries.
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { ControllerOptions } from './controller.ts';
+import type { DisplayOptions } from './display.ts';
 import type { Invocation } from './invocation.ts';
 
 export function createProgram(invocation: Invocation): Command {
@@ -22,6 +23,12 @@ export function createProgram(invocation: Invocation): Command {
         .default('info'),
     )
     .action(async (options: ControllerOptions) => (await import('./controller.ts')).controller(options, invocation));
+
+  program
+    .command('display')
+    .description('print the CloudEvents that are sent to an address')
+    .option('--address <host:port>', 'where to listen; port 0 takes a free one', '127.0.0.1:8080')
+    .action(async (options: DisplayOptions) => (await import('./display.ts')).display(options, invocation));
 
   return program;
 }
