@@ -11,6 +11,7 @@ import { basename } from 'node:path';
 export interface TetheredProcess {
   /** Resolves with the exit code, or null after a signal. */
   exited: Promise<number | null>;
+  pid: number;
   isRunning(): boolean;
   /** An error that says what went wrong, and ends with the last lines of the log. */
   failure(what: string): Error;
@@ -20,26 +21,29 @@ export interface TetheredProcess {
 // The program takes the place of the shell, and `kill 0` ends the process group that holds it and the watcher.
 const RUN_WATCHED = '(read -r _ <&3; kill -s KILL 0) & exec "$@" 3<&-';
 
+/** With no `logPath`, the program writes to our own output. */
 export function spawnTethered(
   program: string,
   args: string[],
-  { logPath, env }: { logPath: string; env: NodeJS.ProcessEnv },
+  { logPath, env }: { logPath: string | undefined; env: NodeJS.ProcessEnv },
 ): TetheredProcess {
-  const log = openSync(logPath, 'a');
+  const log = logPath === undefined ? 'inherit' : openSync(logPath, 'a');
   const child = spawn('/bin/sh', ['-c', RUN_WATCHED, 'sh', program, ...args], {
     detached: true,
     stdio: ['ignore', log, log, 'pipe'],
     env,
   });
-  closeSync(log);
+  if (log !== 'inherit') closeSync(log);
   const exited = once(child, 'exit').then(() => {
     child.stdio[3]?.destroy();
     return child.exitCode;
   });
   return {
     exited,
+    pid: child.pid!,
     isRunning: () => child.exitCode === null && child.signalCode === null,
     failure: (what) => {
+      if (logPath === undefined) return new Error(`${basename(program)} ${what}.`);
       const lastLines = readFileSync(logPath, 'utf8').trimEnd().split('\n').slice(-15).join('\n');
       return new Error(`${basename(program)} ${what}. Its log ends:\n${lastLines}`);
     },

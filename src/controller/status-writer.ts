@@ -22,7 +22,11 @@ export class StatusWriter {
   /** Resolves with false if the object has changed since it was read, and so nothing was stored. */
   async write(object: SampleSource, status: Status): Promise<boolean> {
     const key = keyOf(object);
-    if (!this.pacer.isDue(key) && !differsInSubstance(object.status, status)) return true;
+    if (!this.pacer.isDue(key) && !differsInSubstance(object.status, status)) {
+      // The previous holder may have left before its last progress was written.
+      if (totalOf(object.status) !== totalOf(status)) this.pacer.progressed(key);
+      return true;
+    }
 
     const { name, namespace, uid, resourceVersion } = object.metadata;
     const body = { apiVersion: API_VERSION, kind: KIND, metadata: { name, namespace, uid, resourceVersion }, status };
@@ -61,4 +65,9 @@ export class StatusWriter {
       this.cluster.log[isWarning ? 'info' : 'debug'](fields, 'condition changed');
     }
   }
+}
+
+function totalOf(status: Status | undefined): number {
+  const { sent = 0, failed = 0, skipped = 0 } = status?.progress ?? {};
+  return sent + failed + skipped;
 }

@@ -7,9 +7,13 @@ export class Breaker {
   inFlight = 0;
   /** How many requests in a row have failed since it went down. */
   failedProbes = 0;
-  #failedInARow = 0;
+  #failedInARow: number;
   #nextProbeMs = 0;
   #askedToWaitUntilMs = 0;
+
+  constructor(presumedDown: boolean = false) {
+    this.#failedInARow = presumedDown ? FAILURES_UNTIL_DOWN : 0;
+  }
 
   get down(): boolean {
     return this.#failedInARow >= FAILURES_UNTIL_DOWN;

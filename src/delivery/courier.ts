@@ -73,11 +73,12 @@ export class Courier {
     private readonly listener: CourierListener,
   ) {}
 
-  /** Open deliveries go to the new endpoints, with the bodies that they had. */
-  reroute(route: Route): void {
+  /** Open deliveries go to the new endpoints, with the bodies that they had. A source that is failing probes first. */
+  reroute(route: Route, failing: boolean): void {
     const moved = route.sink.url !== this.#route?.sink.url || route.sink.caCerts !== this.#route.sink.caCerts;
     if (moved) {
-      this.#sink = new Breaker();
+      this.#sink = new Breaker(failing);
+      this.#lastRefusal = undefined;
       for (const delivery of this.open) delivery.retryAtMs = 0;
     }
     if (route.deadLetterSink?.url !== this.#route?.deadLetterSink?.url) this.#deadLetterSink = new Breaker();
@@ -91,7 +92,8 @@ export class Courier {
 
   /** True while ticks that grow too old for a sink that is down can go straight to the dead-letter sink. */
   get diverting(): boolean {
-    return this.#sink.down && this.#route?.deadLetterSink !== undefined && !this.#deadLetterSink.down;
+    const sinkIsDown = this.#sink.down && this.#lastRefusal !== undefined;
+    return sinkIsDown && this.#route?.deadLetterSink !== undefined && !this.#deadLetterSink.down;
   }
 
   divertAtMs(window: number): number {

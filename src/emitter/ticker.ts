@@ -98,7 +98,7 @@ export class Ticker implements CourierListener {
     this.#epoch = schedule.epoch;
     this.#timeline.follow(schedule, this.#courier.open[0]?.tick.sequence ?? this.#upcomingSequence);
     this.#plan = plan;
-    if (plan) this.#courier.reroute(plan);
+    if (plan) this.#courier.reroute(plan, this.health.failing);
     this.#skipBelow(this.#timeline.first);
     if (schedule.suspended) this.#courier.abandonBelow(schedule.first);
   }
