@@ -6,7 +6,7 @@ import { eventLines } from './event-lines.ts';
 import type { Invocation } from './invocation.ts';
 import { listen } from './listen.ts';
 import type { Output } from './output.ts';
-import { readText } from './read-text.ts';
+import { readBytes } from './read-bytes.ts';
 import { receivedEvent } from './received-event.ts';
 
 export interface DisplayOptions {
@@ -36,9 +36,9 @@ export async function display({ address }: DisplayOptions, { signal, stdout, std
 
 async function receive(request: IncomingMessage, stdout: Output): Promise<Reply> {
   try {
-    const body = await readText(request, MAX_BODY_MIB * 2 ** 20);
+    const body = await readBytes(request, MAX_BODY_MIB * 2 ** 20);
     if (body === undefined) return { status: 413, reason: `the body is larger than ${MAX_BODY_MIB} MiB` };
-    await stdout.print(eventLines(receivedEvent(request.headers, body)));
+    await stdout.print(eventLines(receivedEvent(request.headers, body.toString())));
     return { status: 202 };
   } catch (error) {
     return { status: 400, reason: `not a CloudEvent: ${(error as Error).message}` };

@@ -1,15 +1,10 @@
 // An event as people read it: a headline, a line of its other attributes, and its body as it was sent.
 // Only a headline starts in the first column, so no body can pass for another event.
-import type { Event } from '../event/event.ts';
 import type { Line } from './output.ts';
 
 export interface ShownEvent {
   attributes: Partial<Record<string, string>>;
   body: string;
-}
-
-export function shown({ extensions, body, ...core }: Event): ShownEvent {
-  return { attributes: { ...core, ...extensions }, body };
 }
 
 export function eventLines({ attributes, body }: ShownEvent): Line[] {

@@ -1,11 +1,19 @@
 // The command line. A command's code is imported only when it runs, so that none pays for another's libraries.
+import { readFileSync } from 'node:fs';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type { ControllerOptions } from './controller.ts';
 import type { DisplayOptions } from './display.ts';
 import type { Invocation } from './invocation.ts';
+import type { ManifestOptions } from './manifests/load.ts';
+import type { RenderOptions } from './render.ts';
+import type { RunOptions } from './run.ts';
 
 export function createProgram(invocation: Invocation): Command {
-  const program = new Command('sample-source').description('A Knative event source that sends CloudEvents on a timer.');
+  const program = new Command('sample-source')
+    .description('A Knative event source that sends CloudEvents on a timer.')
+    .version(packageVersion())
+    // A usage error quotes what was typed.
+    .configureOutput({ outputError: (text) => void invocation.stderr.print(text.trimEnd().split('\n')) });
 
   program
     .command('controller')
@@ -24,6 +32,22 @@ export function createProgram(invocation: Invocation): Command {
     )
     .action(async (options: ControllerOptions) => (await import('./controller.ts')).controller(options, invocation));
 
+  readingManifests(program.command('run'))
+    .description('run SampleSources from files, with no cluster')
+    .option('--sink <url>', "send every source's events here (default: to its uri; those for a ref are printed)")
+    .addOption(outputOption())
+    .action(async (options: RunOptions) => (await import('./run.ts')).run(options, invocation));
+
+  readingManifests(program.command('render'))
+    .description('show the next events of SampleSources, without waiting for them')
+    .option('--count <number>', 'how many events of each source', positiveInteger, 3)
+    .addOption(outputOption())
+    .action(async (options: RenderOptions) => (await import('./render.ts')).render(options, invocation));
+
+  readingManifests(program.command('validate'))
+    .description('check manifests as the API server and the controller would')
+    .action(async (options: ManifestOptions) => (await import('./validate.ts')).validate(options, invocation));
+
   program
     .command('display')
     .description('print the CloudEvents that are sent to an address')
@@ -31,6 +55,23 @@ export function createProgram(invocation: Invocation): Command {
     .action(async (options: DisplayOptions) => (await import('./display.ts')).display(options, invocation));
 
   return program;
+}
+
+function readingManifests(command: Command): Command {
+  return command
+    .requiredOption('-f, --filename <paths...>', 'files or folders of SampleSources and their ConfigMaps; - is stdin')
+    .option('-R, --recursive', 'read subfolders too', false)
+    .option('-n, --namespace <name>', 'the namespace of manifests that name none', 'default');
+}
+
+function outputOption(): Option {
+  return new Option('-o, --output <format>', 'json prints one structured CloudEvent a line')
+    .choices(['text', 'json'])
+    .default('text');
+}
+
+function packageVersion(): string {
+  return JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8')).version;
 }
 
 function commaSeparated(value: string, earlier: string[] = []): string[] {

@@ -1,0 +1,40 @@
+// Where events go when there is no cluster to resolve a `ref`. Stdout is then a sink like any other: it answers once
+// the event is written, so a slow reader holds ticks back as a slow server would, and nothing piles up in memory.
+import { Problem } from '../api/conditions.ts';
+import { addressOfUri, type DestinationField, destinationsOf } from '../controller/destination.ts';
+import { type Endpoint, endpointAt } from '../delivery/endpoint.ts';
+import type { Transport } from '../delivery/transport.ts';
+import { type Plan, planFor } from '../emitter/plan.ts';
+import type { Event, EventMaker, Source } from '../event/event.ts';
+import { keyOf } from './fresh-source.ts';
+
+const STDOUT: Endpoint = { url: 'stdout', origin: 'stdout', path: '', caCerts: undefined, headers: {} };
+
+/** `sinkUrl` replaces the source's sink. Throws for a destination that cannot be served. */
+export function localPlan(maker: EventMaker, sinkUrl: string | undefined): Plan {
+  const fields = destinationsOf(maker.source.spec);
+  if (sinkUrl !== undefined) fields[0] = { path: ['--sink'], destination: { uri: sinkUrl } };
+  const [sink, deadLetterSink] = fields.map((field) => endpointFor(field, maker.source));
+  return planFor(maker, sink!, deadLetterSink);
+}
+
+/** Sends over the network, except what `localPlan` bound for stdout. */
+export function printingOr(network: Transport, print: (event: Event) => Promise<void>): Transport {
+  return (request, onAnswer) => {
+    if (request.endpoint !== STDOUT) return network(request, onAnswer);
+    let cancelled = false;
+    void print(request.event).then(() => cancelled || onAnswer({ status: 202 }));
+    return () => (cancelled = true);
+  };
+}
+
+function endpointFor(field: DestinationField, source: Source): Endpoint {
+  if (field.destination.ref !== undefined) return STDOUT;
+  const address = addressOfUri(field);
+  if (address instanceof Problem) throw new Error(address.message);
+  if (address.audience !== undefined) {
+    const cause = 'only a cluster can issue a token for an audience; remove it, or replace the sink with --sink';
+    throw new Error(`${keyOf(source)}: ${field.path.join('.')}.audience: ${cause}`);
+  }
+  return endpointAt(address, source.namespace);
+}

@@ -1,0 +1,99 @@
+import { expect } from 'chai';
+import { sequences, useSinks } from '../support/sink.ts';
+import { until } from '../support/wait.ts';
+import { cli, documents, events, lines, REF, source, start } from './program.ts';
+
+const run = (objects: object[], ...args: string[]) => cli(['run', '-f', '-', ...args], documents(...objects));
+const counted = (name: string, count: number, spec = {}, metadata = {}) =>
+  source(name, { interval: '5ms', count, ...spec }, metadata);
+
+describe('run', () => {
+  const startSink = useSinks();
+
+  it('sends to a uri, prints for a ref, and ends when every source has', async () => {
+    const sink = await startSink();
+    const objects = [
+      counted('sent', 3, { sink: { uri: `${sink.url}/in` }, jitter: '5ms' }, { namespace: 'shop' }),
+      counted('printed', 2, { messageTemplate: 'number {{sequence}}' }),
+      source('paused', { suspend: true }),
+    ];
+    const { code, stdout, stderr } = await run(objects, '-o', 'json');
+    expect(sequences(sink.at('/in'))).to.eql([0, 1, 2]);
+    expect(sink.requests[0]!.headers).to.include({ 'kn-namespace': 'shop' });
+    expect(events(stdout).map(({ data }) => data)).to.eql(['number 0', 'number 1']);
+    expect(lines(stderr)).to.eql(['default/paused has no events: it is suspended', '5 sent']);
+    expect(code).to.equal(0);
+  });
+
+  it('replaces every sink with --sink, and repeats ids only for a manifest with a uid', async () => {
+    const sink = await startSink();
+    const uid = '0b1d7c0e-52c8-4a0c-9f6e-3a1f1d2c4b5a';
+    const objects = [
+      counted('new', 1, { messageTemplate: 'new', sink: { uri: `${sink.url}/own`, audience: 'x' } }),
+      counted('stored', 1, { messageTemplate: 'stored' }, { uid }),
+    ];
+    await Promise.all([1, 2].map(() => run(objects, '--sink', `${sink.url}/all`)));
+    const idsOf = (body: string) =>
+      new Set(
+        sink
+          .at('/all')
+          .filter((request) => request.body === body)
+          .map(({ id }) => id),
+      );
+    expect([sink.at('/all').length, idsOf('new').size, idsOf('stored').size]).to.eql([4, 2, 1]);
+  });
+
+  it('retries, dead-letters and fails, with one line for it and no secret of the URL', async () => {
+    const sink = await startSink(({ path }) => (path === '/dead' ? 202 : 503));
+    const uri = `${sink.url.replace('//', '//user:secret@')}/secret?secret`;
+    const delivery = { retry: 2, backoffDelay: 'PT0.01S', deadLetterSink: { uri: `${sink.url}/dead` } };
+    const { code, stderr } = await run([counted('a', 2, { sink: { uri }, delivery })]);
+    expect(sequences(sink.at('/secret?secret'))).to.eql([0, 0, 0, 1, 1, 1]);
+    expect(sequences(sink.at('/dead'))).to.eql([0, 1]);
+    expect(lines(stderr)).to.eql([
+      `default/a: spec.sink: ${sink.url}: HTTP 503`,
+      '0 sent, 2 dead-lettered',
+      'sample-source: 2 events did not reach the sink',
+    ]);
+    expect(code).to.equal(1);
+  });
+
+  it('prints the dead letters for a ref', async () => {
+    const sink = await startSink(() => 400);
+    const { stdout } = await run([counted('a', 1, { delivery: { deadLetterSink: { ref: REF } } })], '--sink', sink.url);
+    expect(stdout).to.include('knativeerrorcode=400');
+  });
+
+  it('refuses an audience, and a --sink that is no URL', async () => {
+    const sink = await startSink();
+    const objects = [counted('a', 1, { sink: { uri: sink.url, audience: 'x' } })];
+    const [audience, bare] = await Promise.all([run(objects), run(objects, '--sink', 'localhost:1')]);
+    expect(audience.stderr).to.include('default/a: spec.sink.audience: only a cluster can issue a token');
+    expect(bare.stderr).to.include('--sink: its address is no http or https URL');
+    expect([audience.code, bare.code, sink.requests.length]).to.eql([1, 1, 0]);
+  });
+
+  it('on Ctrl-C, waits for an answer that comes and gives up on one that does not', async () => {
+    const sink = await startSink(async ({ body }) => {
+      if (body === 'hung') return undefined;
+      await until(() => child.killed);
+      return 202;
+    });
+    const input = documents(...['slow', 'hung'].map((name) => source(name, { interval: '1h', messageTemplate: name })));
+    const { child, ended } = start(['run', '-f', '-', '--sink', sink.url], input);
+    await until(() => sink.requests.length === 2);
+    child.kill('SIGINT');
+    expect(await ended).to.include({ code: 0, stderr: '1 sent, 1 unsettled\n' });
+  });
+
+  it('skips ticks, and does not queue them, while nobody reads stdout', async () => {
+    const sink = await startSink();
+    const loud = counted('loud', 500, { interval: '1ms', catchUp: '0s', messageTemplate: 'x'.repeat(60_000) });
+    const clock = counted('clock', 2, { interval: '600ms', sink: { uri: sink.url } });
+    const { child, ended } = start(['run', '-f', '-'], documents(loud, clock));
+    child.stdout.pause();
+    await until(() => sink.requests.length === 2);
+    child.stdout.resume();
+    expect(Number(/(\d+) skipped/.exec((await ended).stderr)?.[1])).to.be.above(400);
+  });
+});

@@ -1,0 +1,155 @@
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'chai';
+import { cli, configMap, documents, lines, REF, source } from './program.ts';
+
+const validate = (input: string | Buffer, ...args: string[]) => cli(['validate', '-f', '-', ...args], input);
+const greeter = (name: string, metadata = {}) =>
+  source(name, { configMapRef: { name: 'words' }, messageTemplate: '{{word}}' }, metadata);
+
+const MANY_FAULTS = `apiVersion: v1
+kind: ConfigMap
+metadata: {name: words}
+data: {word: yes}
+---
+broken: {{word}}
+---
+apiVersion: samples.knative.dev/v1alpha1
+kind: SampleSource
+metadata:
+  name: block
+spec:
+  schedule: 0 0 30 2 *
+  suspend: true
+  suspend: maybe
+  configMapRef: {name: words}
+  messageTemplate: |
+    one {{word}}
+    two {{upper wrod}}
+---
+apiVersion: samples.knative.dev/v1alpha1
+kind: SampleSource
+metadata: {name: quoted}
+spec:
+  messageTemplate: "\\"{{.id}}\\"\\n{{.nope}}"
+  sink: {uri: "http://127.0.0.1/"}
+`;
+
+const FAULTS: [object, string][] = [
+  [source('a', { intervall: '1s' }), 'spec.intervall: unknown field; did you mean "interval"?'],
+  [
+    source('b', { variables: [{ name: 'v', value: '', fromat: 'uri' }] }),
+    'spec.variables[0].fromat: unknown field; did',
+  ],
+  [{ ...source('c'), interval: '1s' }, 'interval: unknown field; does it belong under spec?'],
+  [source('d', {}, { lables: {} }), 'metadata.lables: unknown field; did you mean "labels"?'],
+  [source('e', {}, { labels: { a: 1 } }), 'metadata.labels.a: must be a string'],
+  [source('f', {}, { annotations: { 'a/b/c': '' } }), 'metadata.annotations.a/b/c: invalid key'],
+  [source('g', {}, { namespace: 'a.b' }), 'metadata.namespace: must not contain dots'],
+  [source('Upper'), 'metadata.name: a lowercase RFC 1123 subdomain'],
+  [source(''), 'metadata.name: is required'],
+  [source('a'), 'metadata.name: SampleSource default/a is already defined at stdin:1:5'],
+  [{ ...source('h'), kind: 'SampelSource' }, 'kind: "SampelSource" is unknown; did you mean "SampleSource"?'],
+  [{ ...source('i'), apiVersion: 'v1' }, 'apiVersion: "v1" is unknown; did you mean "samples.knative.dev/v1alpha1"?'],
+  [{ ...source('j'), spec: undefined }, 'spec: is required'],
+  [source('k', { sink: { ref: { ...REF, namespace: 'other' } } }), "spec.sink.ref.namespace: must be the source's own"],
+  [source('l', { variables: [{ name: 'v' }] }), 'spec.variables[0]: "v" has no value'],
+  [source('m', { messageTemplate: '{"a": }' }), 'spec.messageTemplate: the rendered body is not valid JSON'],
+  [greeter('n'), 'spec.configMapRef.name: ConfigMap words is not among the files'],
+  [configMap('o', { 'a b': '' }), 'data.a b: invalid key'],
+  [configMap('o', {}), 'metadata.name: ConfigMap default/o is already defined'],
+  [configMap('p', { big: 'x'.repeat(2 ** 20 + 1) }), 'data: must be at most 1 MiB'],
+  [{ ...configMap('q', {}), binaryData: { a: '!' } }, 'binaryData.a: '],
+  [{ ...configMap('r', {}), kind: 'Configmap' }, 'kind: "Configmap" is unknown'],
+  [{ apiVersion: 'v1' }, 'kind: is required'],
+  [[], 'a manifest must be a map'],
+];
+
+describe('validate', () => {
+  it('tells every fault of every document at its place, and render and run refuse in the same words', async () => {
+    const [validated, ...others] = await Promise.all(
+      ['validate', 'render', 'run'].map((command) => cli([command, '-f', '-'], MANY_FAULTS)),
+    );
+    expect(lines(validated!.stderr)).to.eql([
+      'stdin:4:8: data.word: must be a string; without quotes, yes is a boolean',
+      'stdin:6:10: invalid YAML: a map or list cannot be a key; a template that starts with {{ needs quotes around it',
+      'stdin:12:1: spec.sink: is required',
+      'stdin:13:3: spec.schedule: never fires: no date matches it',
+      'stdin:15:3: duplicate key "suspend", first set at stdin:14:3',
+      'stdin:15:3: spec.suspend: must be a boolean',
+      'stdin:19:17: spec.messageTemplate: variable "wrod" is not defined; did you mean "word"?',
+      'stdin:25:36: spec.messageTemplate: variable "nope" is not defined',
+      'sample-source: found 8 faults',
+    ]);
+    expect(validated).to.include({ code: 1, stdout: '' });
+    expect(others).to.eql([validated, validated]);
+  });
+
+  describe('names the field and the cause', () => {
+    let told: string[];
+    before(async () => (told = lines((await validate(documents(...FAULTS.map(([object]) => object)))).stderr)));
+
+    for (const [index, [, message]] of FAULTS.entries()) {
+      it(message, () => {
+        const onItsLine = told.filter((line) => line.startsWith(`stdin:${index + 1}:`));
+        expect(onItsLine).to.have.length(1);
+        expect(onItsLine[0]).to.include(`: ${message}`);
+      });
+    }
+  });
+
+  it('puts a manifest that names no namespace in that of --namespace', async () => {
+    const input = documents(configMap('words', { word: 'hi' }), greeter('a', { namespace: 'shop' }));
+    const [apart, together] = await Promise.all([validate(input), validate(input, '-n', 'shop')]);
+    expect(apart.stderr).to.include('ConfigMap words is in namespace default, and this source in shop');
+    expect(together.code).to.equal(0);
+  });
+
+  it('fails when there is no SampleSource, and takes no other source for a misspelt one', async () => {
+    const other = { ...source('a'), apiVersion: 'sources.knative.dev/v1alpha1', kind: 'CamelSource' };
+    expect(await validate(documents(other))).to.include({
+      code: 1,
+      stderr: 'sample-source: found no SampleSource in 1 file\n',
+    });
+  });
+
+  it('reads folders, lists, JSON, a BOM, CRLF and empty documents, and each file once', async () => {
+    const folder = await mkdtemp(join(tmpdir(), 'sample-source-validate-'));
+    const { apiVersion, kind: _, ...untyped } = greeter('b');
+    const files = {
+      'a.yml': `\ufeff---\n# nothing\n${documents(greeter('a'))}---\n`.replaceAll('\n', '\r\n'),
+      'b.json': JSON.stringify({ apiVersion, kind: 'SampleSourceList', items: [untyped] }, null, '\t'),
+      'notes.txt': 'not: [yaml',
+      'deeper/c.yaml': documents({ ...source('c', {}, { uid: 'u', generation: 2 }), status: { anything: 1 } }),
+    };
+    const list = { apiVersion: 'v1', kind: 'List', items: [configMap('words', { word: 'hi' })] };
+    try {
+      await mkdir(join(folder, 'deeper'));
+      for (const [name, text] of Object.entries(files)) await writeFile(join(folder, name), text);
+      const [flat, deep] = await Promise.all([
+        validate(documents(list), folder, '-f', join(folder, 'a.yml')),
+        validate(documents(list), '-R', '-f', folder),
+      ]);
+      expect(flat).to.eql({ code: 0, stdout: '2 SampleSources are valid\n', stderr: '' });
+      expect(deep.stdout).to.equal('3 SampleSources are valid\n');
+    } finally {
+      await rm(folder, { recursive: true });
+    }
+  });
+
+  it('refuses a file that is too large, or is not UTF-8', async () => {
+    const [large, latin] = await Promise.all([
+      validate('#'.repeat(17 * 2 ** 20)),
+      validate(Buffer.from('a: é!', 'latin1')),
+    ]);
+    expect(large).to.include({ code: 1, stderr: 'sample-source: stdin: is larger than the limit of 16 MiB\n' });
+    expect(latin.stderr).to.match(/stdin: .*utf-8/);
+  });
+
+  it('takes 10,000 sources in one file', async () => {
+    const sources = Array.from({ length: 10_000 }, (_, index) => greeter(`s${index}`));
+    const { stdout } = await validate(documents(configMap('words', { word: 'hi' }), ...sources));
+    expect(stdout).to.equal('10000 SampleSources are valid\n');
+  });
+});

@@ -1,0 +1,55 @@
+// The expected values are what `kubectl label --local -o json` makes of the same text.
+import { expect } from 'chai';
+import { ManifestFile } from '../../src/cli/manifests/manifest-file.ts';
+import { treesOf } from '../../src/cli/manifests/tree.ts';
+
+function read(text: string) {
+  const file = new ManifestFile('f', text);
+  const values = Array.from(treesOf(file), ({ value }) => value);
+  return { values, faults: JSON.stringify(file.faultLines()) };
+}
+
+const MEANINGS: [string, ...unknown[]][] = [
+  ['[y, yes, on, True, n, NO, Off, yEs, "yes"]', [true, true, true, true, false, false, false, 'yEs', 'yes']],
+  ['[010, 0o10, 08, 0x1F, -0b11, 1_000, 1e3, .5, 1., +1]', [8, 8, 8, 31, -3, 1000, 1000, 0.5, 1, 1]],
+  [
+    '[1:30, 2030-01-01T00:00:00Z, 1.2.3, _1, 0x, 1e999]',
+    ['1:30', '2030-01-01T00:00:00Z', '1.2.3', '_1', '0x', '1e999'],
+  ],
+  ['[~, Null, !!str 5, !!float 5, !!binary aGk=, !custom 5]', [null, null, '5', 5, 'hi', '5']],
+  ['{yes: 1, 010: 2, a: }', { true: 1, 8: 2, a: null }],
+  [
+    '[&b {a: 1, b: 2}, {<<: *b, a: 5}, {a: 5, <<: *b}]',
+    [
+      { a: 1, b: 2 },
+      { a: 5, b: 2 },
+      { a: 1, b: 2 },
+    ],
+  ],
+  ['{<<: [{a: 7}, {a: 1, b: 2}]}', { a: 7, b: 2 }],
+  ['a: |\r\n  one\r\n  two\r\nb: x\r\n', { a: 'one\ntwo\n', b: 'x' }],
+  ['{"a":1}{"a":2}\n{\n\t"a": "\\ud83d\\ude00"\n}\n', { a: 1 }, { a: 2 }, { a: '😀' }],
+];
+
+const tenfold = (level: number) => `- &a${level + 1} [${`*a${level}, `.repeat(10)}]\n`;
+
+const REFUSALS = [
+  ['a: {{name}}', 'needs quotes'],
+  ['a: {{name}} and more', 'needs quotes'],
+  ['a: b: c', 'quote a value that holds'],
+  ['a: *b', 'no anchor &b'],
+  ['a: &a [*a]', 'no anchor &a'],
+  ['<<: 1', '<< takes a map'],
+  ['['.repeat(100_000), 'nesting is deeper than the limit'],
+  [`- &a0 x\n${Array.from({ length: 12 }, (_, level) => tenfold(level)).join('')}`, 'aliases expand to more'],
+];
+
+describe('reading YAML', () => {
+  for (const [text, ...values] of MEANINGS) {
+    it(`reads ${JSON.stringify(text)} as kubectl does`, () => expect(read(text)).to.eql({ values, faults: '[]' }));
+  }
+
+  for (const [text, cause] of REFUSALS) {
+    it(`refuses ${JSON.stringify(text!.slice(0, 20))}`, () => expect(read(text!).faults).to.include(cause));
+  }
+});
