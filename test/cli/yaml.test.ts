@@ -37,6 +37,8 @@ const REFUSALS = [
   ['a: {{name}}', 'needs quotes'],
   ['a: {{name}} and more', 'needs quotes'],
   ['a: b: c', 'quote a value that holds'],
+  ['a: 1\n]\n]\n---\nb: *c', 'no anchor &c'],
+  ['%YAML', 'invalid YAML'],
   ['a: *b', 'no anchor &b'],
   ['a: &a [*a]', 'no anchor &a'],
   ['<<: 1', '<< takes a map'],

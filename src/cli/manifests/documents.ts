@@ -13,7 +13,7 @@ export const TEMPLATE_NEEDS_QUOTES = 'a template that starts with {{ needs quote
 
 /** The root of each document that is well formed. Of any other, only the first error is told: the rest follow from it. */
 export function* documentsOf(file: ManifestFile): Generator<ParsedNode> {
-  for (const { errors, contents } of new Composer(OPTIONS).compose(tokensOf(file))) {
+  for (const { errors, contents } of new Composer(OPTIONS).compose(tokensOf(file), true)) {
     const [error] = errors;
     if (error !== undefined) file.report(error.pos[0], `invalid YAML: ${error.message}${hintFor(error, file.text)}`);
     else if (contents !== null) yield contents;
@@ -23,6 +23,7 @@ export function* documentsOf(file: ManifestFile): Generator<ParsedNode> {
 function* tokensOf(file: ManifestFile): Generator<CST.Token> {
   const parser = new Parser();
   let tokenCount = 0;
+  let hasErred = false;
   for (const lexeme of new Lexer().lex(file.text)) {
     if (++tokenCount > MAX_DOCUMENT_TOKENS) {
       return file.report(parser.offset, `the document has more than ${MAX_DOCUMENT_TOKENS} tokens; split it`);
@@ -31,7 +32,10 @@ function* tokensOf(file: ManifestFile): Generator<CST.Token> {
       return file.report(parser.offset, `nesting is deeper than the limit of ${MAX_NESTING}`);
     }
     for (const token of feed(parser, lexeme)) {
-      tokenCount = 0;
+      // Once a document has ended too early, each token up to the next one is an error of its own.
+      if (token.type === 'error' && hasErred) continue;
+      if (token.type === 'error' || token.type === 'document') hasErred = token.type === 'error';
+      if (token.type === 'document') tokenCount = 0;
       yield token;
     }
   }
