@@ -1,6 +1,6 @@
 // The benchmark's sink, in a process of its own. It answers 202 and keeps a tally for each path.
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+// It reads just enough HTTP for that, because node:http would take half a core from the process being measured.
+import { type AddressInfo, createServer } from 'node:net';
 
 /** Starts a new tally of the events that are due in this span. */
 export interface Window {
@@ -63,17 +63,35 @@ class PathTally {
 let window: Window = { fromMs: 0, toMs: 0 };
 const tallies = new Map<string, PathTally>();
 
-const server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
-  const { url = '', headers } = request;
-  const timeMs = Date.parse(headers['ce-time'] as string);
-  if (timeMs >= window.fromMs && timeMs < window.toMs) {
-    const tally = tallies.get(url) ?? new PathTally();
-    tallies.set(url, tally);
-    tally.add(headers['ce-source'] as string, Number(headers['ce-sequence']), Date.now() - timeMs);
-  }
-  request.resume();
-  response.writeHead(202, { 'content-length': 0 }).end();
+const ACCEPTED = Buffer.from('HTTP/1.1 202 Accepted\r\nContent-Length: 0\r\n\r\n');
+
+const server = createServer({ noDelay: true }, (socket) => {
+  let unread = '';
+  socket.on('error', () => {});
+  // A client sends its next request only after the answer, so there is never more than one here.
+  socket.on('data', (chunk) => {
+    unread += chunk.toString('latin1');
+    const headEnd = unread.indexOf('\r\n\r\n');
+    if (headEnd < 0 || unread.length < headEnd + 4 + Number(headerOf(unread, 'content-length: '))) return;
+    count(unread);
+    unread = '';
+    socket.write(ACCEPTED);
+  });
 });
+
+function headerOf(request: string, label: string): string {
+  const start = request.indexOf(label) + label.length;
+  return request.slice(start, request.indexOf('\r', start));
+}
+
+function count(request: string): void {
+  const timeMs = Date.parse(headerOf(request, 'ce-time: '));
+  if (timeMs < window.fromMs || timeMs >= window.toMs) return;
+  const path = request.slice('POST '.length, request.indexOf(' HTTP'));
+  const tally = tallies.get(path) ?? new PathTally();
+  tallies.set(path, tally);
+  tally.add(headerOf(request, 'ce-source: '), Number(headerOf(request, 'ce-sequence: ')), Date.now() - timeMs);
+}
 
 process.on('message', (message: Window | 'report') => {
   if (message !== 'report') {

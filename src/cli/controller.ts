@@ -10,6 +10,7 @@ import { Client, loadKubeConfig } from '../kube/client.ts';
 import { createTelemetryServer } from '../telemetry/endpoints.ts';
 import { createLog } from '../telemetry/log.ts';
 import { Metrics } from '../telemetry/metrics.ts';
+import { keepHeapSmall } from './heap.ts';
 import type { Invocation } from './invocation.ts';
 import { listen } from './listen.ts';
 import { openOutbound } from './outbound.ts';
@@ -27,6 +28,7 @@ export interface ControllerOptions {
 const DEFAULT_METRICS_ADDRESS = '127.0.0.1:9090';
 
 export async function controller(options: ControllerOptions, { env, signal }: Invocation): Promise<void> {
+  keepHeapSmall();
   const log = createLog(options.logLevel);
   const api = new Client(loadKubeConfig(options.kubeconfig));
   const outbound = await openOutbound([...DEFAULT_DENIED_CIDRS, ...(options.denyCidr ?? [])], env);

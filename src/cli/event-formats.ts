@@ -11,6 +11,6 @@ export interface FormatOptions {
 export function formatEvent(event: Event, { output }: FormatOptions): Line[] {
   // JSON has raw line breaks and tabs only between its tokens. Parsing it to drop them would round large numbers.
   if (output === 'json') return [toJson(event).replaceAll(/[\t\n\r]+ */g, '')];
-  const { extensions, body, ...core } = event;
-  return eventLines({ attributes: { ...core, ...extensions }, body });
+  const { shared, body, ...own } = event;
+  return eventLines({ attributes: { ...own, ...shared.core, ...shared.extensions }, body });
 }

@@ -8,7 +8,7 @@ import { type Plan, planFor } from '../emitter/plan.ts';
 import type { Event, EventMaker, Source } from '../event/event.ts';
 import { keyOf } from './fresh-source.ts';
 
-const STDOUT: Endpoint = { url: 'stdout', origin: 'stdout', path: '', caCerts: undefined, headers: {} };
+const STDOUT: Endpoint = { url: 'stdout', origin: 'stdout', path: '', caCerts: undefined, headers: [] };
 
 /** `sinkUrl` replaces the source's sink. Throws for a destination that cannot be served. */
 export function localPlan(maker: EventMaker, sinkUrl: string | undefined): Plan {

@@ -38,16 +38,13 @@ export class Controller {
     const enqueue = (key: string): void => this.#queue.add(key);
     const collection = { path: pathOf(API_VERSION, PLURAL, settings.namespace), trim: trimSource };
     const sources = new Store<SampleSource>(outside, collection, enqueue);
-    const pacer = new ProgressPacer(clock, enqueue);
 
     const emitter = new Emitter(clock, transport, {
       onStarted: (latenessMs) => meter.started(latenessMs),
-      onSettled: ({ key, namespace }, outcome, count) => {
-        meter.settled(namespace, outcome, count);
-        pacer.progressed(key);
-      },
+      onSettled: ({ namespace }, outcome, count) => meter.settled(namespace, outcome, count),
       onConditionChange: ({ key }) => enqueue(key),
     });
+    const pacer = new ProgressPacer(clock, sources, emitter, enqueue);
     const sharder = new Sharder(outside, emitter, {
       ...settings,
       isPrepared: () => sources.synced && this.#trustBundles.synced,
@@ -100,6 +97,6 @@ export class Controller {
     const { sources, sharder, pacer, emitter, compiler, sinks } = this.#parts;
     await Promise.all([sources, this.#trustBundles, sharder, pacer, this.#recorder].map((loop) => loop.run(signal)));
     for (const part of [this.#queue, compiler, sinks]) part.stop();
-    for (const { key } of emitter.tickers()) emitter.remove(key);
+    for (const key of emitter.keys()) emitter.remove(key);
   }
 }

@@ -22,24 +22,18 @@ export class StatusWriter {
   /** Resolves with false if the object has changed since it was read, and so nothing was stored. */
   async write(object: SampleSource, status: Status): Promise<boolean> {
     const key = keyOf(object);
-    if (!this.pacer.isDue(key) && !differsInSubstance(object.status, status)) {
-      // The previous holder may have left before its last progress was written.
-      if (totalOf(object.status) !== totalOf(status)) this.pacer.progressed(key);
-      return true;
-    }
+    if (!this.pacer.isDue(key) && !differsInSubstance(object.status, status)) return true;
 
     const { name, namespace, uid, resourceVersion } = object.metadata;
     const body = { apiVersion: API_VERSION, kind: KIND, metadata: { name, namespace, uid, resourceVersion }, status };
     const path = `${pathOf(API_VERSION, PLURAL, namespace)}/${name}/status`;
-    this.pacer.writing(key);
     try {
       this.sources.updated(await this.cluster.api.request<SampleSource>('PUT', path, { body }));
     } catch (error) {
-      this.pacer.progressed(key);
       if (hasStatus(error, 404, 409)) return false;
       throw error;
     } finally {
-      this.pacer.written(key);
+      this.pacer.wrote(key);
     }
     for (const condition of status.conditions ?? []) this.#announce(object, condition);
     return true;
@@ -65,9 +59,4 @@ export class StatusWriter {
       this.cluster.log[isWarning ? 'info' : 'debug'](fields, 'condition changed');
     }
   }
-}
-
-function totalOf(status: Status | undefined): number {
-  const { sent = 0, failed = 0, skipped = 0 } = status?.progress ?? {};
-  return sent + failed + skipped;
 }

@@ -48,10 +48,10 @@ export function statusOf(
     sinkCACerts: sinks?.sink.address.caCerts,
     sinkAudience: sinks?.sink.address.audience,
     deadLetterSinkUri: sinks?.deadLetterSink?.endpoint.url,
-    ceAttributes: maker && [{ type: maker.type, source: maker.eventSource }],
+    ceAttributes: maker && [{ type: maker.shared.core.type, source: maker.shared.core.source }],
     auth: sinks?.serviceAccountName ? { serviceAccountName: sinks.serviceAccountName } : undefined,
     templateEngine: maker?.message?.engine,
-    contentType: maker?.contentType,
+    contentType: maker?.shared.core.datacontenttype,
     anchor,
     progress: schedule ? progressOf(object.status?.progress, schedule, cursor, ticker, nowMs) : object.status?.progress,
   };

@@ -153,7 +153,7 @@ export class Courier {
     const endpoint = delivery.deadLetter ? deadLetterSink! : sink;
     const breaker = this.#breakerOf(delivery);
     const message = toHttp(event, format);
-    Object.assign(message.headers, endpoint.headers);
+    message.headers.push(...endpoint.headers);
     this.#lastBodyLength = message.body.length;
 
     this.inFlight++;
@@ -184,7 +184,7 @@ export class Courier {
   #render({ maker, tick, deadLetter }: Delivery): Event | undefined {
     try {
       const event = maker.make(tick);
-      if (deadLetter) Object.assign(event.extensions, deadLetter.extensions);
+      if (deadLetter) event.shared = event.shared.with(deadLetter.extensions);
       return event;
     } catch (error) {
       const message = `event ${tick.sequence} did not render: ${(error as Error).message}`;

@@ -13,17 +13,18 @@ export interface Endpoint {
   origin: string;
   path: string;
   caCerts: string | undefined;
-  headers: Record<string, string>;
+  /** Names and values in turn. */
+  headers: readonly string[];
 }
 
 /** Credentials in the URL become Basic authentication, unless there is a token. */
 export function endpointAt(address: Address, namespace: string, token?: string): Endpoint {
   const { origin, pathname, search, username, password } = new URL(address.url);
-  const headers: Record<string, string> = { 'Kn-Namespace': namespace };
+  const headers = ['Kn-Namespace', namespace];
   if (token !== undefined) {
-    headers.authorization = `Bearer ${token}`;
+    headers.push('authorization', `Bearer ${token}`);
   } else if (username || password) {
-    headers.authorization = `Basic ${Buffer.from(unescape(`${username}:${password}`)).toString('base64')}`;
+    headers.push('authorization', `Basic ${Buffer.from(unescape(`${username}:${password}`)).toString('base64')}`);
   }
   return { url: withoutCredentials(address.url), origin, path: pathname + search, caCerts: address.caCerts, headers };
 }

@@ -41,12 +41,12 @@ export class Emitter {
     this.#context = { ...listener, clock, transport, onAnswer: (ticker) => this.#onAnswer(ticker) };
   }
 
-  get size(): number {
-    return this.#slots.size;
-  }
-
   ticker(key: string): Ticker | undefined {
     return this.#slots.get(key)?.ticker;
+  }
+
+  keys(): string[] {
+    return [...this.#slots.keys()];
   }
 
   tickers(): Ticker[] {

@@ -80,6 +80,10 @@ export class Ticker implements CourierListener {
     return { epoch: this.#epoch, next: this.#next, unsettled, failed: this.#failed, skipped: this.#skipped };
   }
 
+  get settledCount(): number {
+    return this.#next - this.#inherited.length - this.#courier.open.length;
+  }
+
   /** No tick is left to start or to settle. */
   get finished(): boolean {
     return this.#courier.open.length === 0 && this.#upcoming().timeMs === Infinity;
@@ -194,9 +198,8 @@ export class Ticker implements CourierListener {
     this.#courier.abortFrom(sequence);
     this.#inherited = this.#inherited.filter((inherited) => inherited < sequence);
     this.#next = sequence;
-    const settled = sequence - this.#inherited.length - this.#courier.open.length;
-    this.#failed = Math.min(this.#failed, settled);
-    this.#skipped = Math.min(this.#skipped, settled - this.#failed);
+    this.#failed = Math.min(this.#failed, this.settledCount);
+    this.#skipped = Math.min(this.#skipped, this.settledCount - this.#failed);
   }
 
   #skipBelow(sequence: number): void {

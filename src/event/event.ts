@@ -6,6 +6,7 @@ import type { Timing } from '../api/status.ts';
 import type { Tick } from '../schedule/schedule.ts';
 import { TemplateError } from '../template/errors.ts';
 import { compileMessage, type Message, type TickFacts } from '../template/message.ts';
+import { SharedAttributes } from './attributes.ts';
 import { eventId, idNamespace } from './id.ts';
 import { type ConfigMapData, variablesOf } from './variables.ts';
 
@@ -21,12 +22,10 @@ export interface Source {
 
 export interface Event {
   id: string;
-  source: string;
-  type: string;
   time: string;
+  sequence: string;
   subject: string | undefined;
-  datacontenttype: string;
-  extensions: Record<string, string>;
+  shared: SharedAttributes;
   body: string;
 }
 
@@ -35,11 +34,8 @@ const SEQUENCE_DIGITS = 20;
 const MAX_SUBJECT_LENGTH = 4096;
 
 export class EventMaker {
-  readonly type: string;
-  readonly eventSource: string;
-  readonly contentType: string;
+  readonly shared: SharedAttributes;
   readonly #idNamespace: string;
-  readonly #overrides: Record<string, string> = {};
 
   private constructor(
     readonly source: Source,
@@ -47,14 +43,8 @@ export class EventMaker {
     readonly message: Message | undefined,
     private readonly subject: Message | undefined,
   ) {
-    const { spec, uid, namespace, name } = source;
-    this.type = spec.eventType || DEFAULT_EVENT_TYPE;
-    this.eventSource = spec.eventSource || `/apis/${API_VERSION}/namespaces/${namespace}/${PLURAL}/${name}`;
-    this.contentType = message?.contentType ?? (spec.contentType || 'application/json');
-    this.#idNamespace = idNamespace(uid);
-    for (const [key, value] of Object.entries(spec.ceOverrides?.extensions ?? {})) {
-      this.#overrides[key.toLowerCase()] = value;
-    }
+    this.shared = attributesOf(source, message);
+    this.#idNamespace = idNamespace(source.uid);
   }
 
   /** Compiles the source's templates, and tries them on a first tick. */
@@ -97,15 +87,10 @@ export class EventMaker {
     }
     return {
       id: facts.id,
-      source: this.eventSource,
-      type: this.type,
       time: facts.time,
+      sequence: String(tick.sequence).padStart(SEQUENCE_DIGITS, '0'),
       subject,
-      datacontenttype: this.contentType,
-      extensions: {
-        ...this.#overrides,
-        sequence: String(tick.sequence).padStart(SEQUENCE_DIGITS, '0'),
-      },
+      shared: this.shared,
       body:
         this.message?.render(facts) ??
         JSON.stringify({ sequence: tick.sequence, heartbeat: timing.interval ?? timing.schedule }),
@@ -113,13 +98,32 @@ export class EventMaker {
   }
 }
 
+function attributesOf({ spec, namespace, name }: Source, message: Message | undefined): SharedAttributes {
+  const core = {
+    source: spec.eventSource || `/apis/${API_VERSION}/namespaces/${namespace}/${PLURAL}/${name}`,
+    type: spec.eventType || DEFAULT_EVENT_TYPE,
+    datacontenttype: message?.contentType ?? (spec.contentType || 'application/json'),
+  };
+  const extensions: Record<string, string> = {};
+  for (const [key, value] of Object.entries(spec.ceOverrides?.extensions ?? {})) extensions[key.toLowerCase()] = value;
+  return new SharedAttributes(core, extensions);
+}
+
 function factsOf(source: Source, namespace: string, tick: Tick): TickFacts {
   return {
     sequence: tick.sequence,
-    time: new Date(tick.timeMs).toISOString(),
+    time: formatTime(tick.timeMs),
     timeMs: tick.timeMs,
     id: eventId(namespace, tick),
     sourceName: source.name,
     sourceNamespace: source.namespace,
   };
+}
+
+/** Formatting is slow, and on a busy replica many ticks in a row have the same time. */
+let latest = { timeMs: NaN, text: '' };
+
+function formatTime(timeMs: number): string {
+  if (timeMs !== latest.timeMs) latest = { timeMs, text: new Date(timeMs).toISOString() };
+  return latest.text;
 }

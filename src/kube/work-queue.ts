@@ -6,9 +6,11 @@ import type { Cluster } from './watch.ts';
 /** Resolves with a delay to have the key worked on again, and rejects to have it retried with backoff. */
 export type Work = (key: string) => Promise<number | undefined>;
 
-const WORKERS = 8;
-/** After work that held the event loop for longer than this, the queue rests for as long again. */
-const COSTLY_WORK_MS = 10;
+const WORKERS = 16;
+/** After this long it lets the event loop turn, so that a long queue does not hold up timers. */
+const TURN_MS = 4;
+/** After a turn that ran longer than this, the queue rests for as long again. */
+const COSTLY_TURN_MS = 20;
 const MAX_REST_MS = 500;
 const MIN_BACKOFF_MS = 100;
 const MAX_BACKOFF_MS = 10_000;
@@ -52,21 +54,28 @@ export class WorkQueue {
     this.#planDispatch();
   }
 
-  /** One key starts in each turn of the event loop, so that a long queue does not hold up timers. */
+  get #canStart(): boolean {
+    return !this.#stopped && this.#lines.size > 0 && this.#running.size < WORKERS;
+  }
+
   #planDispatch(delayMs: number = 0): void {
-    if (this.#stopped || this.#lines.size === 0 || this.#running.size >= WORKERS) return;
-    this.#cancelDispatch ??= this.cluster.clock.after(delayMs, () => {
-      const startMs = this.cluster.clock.monotonicMs();
+    if (this.#canStart) this.#cancelDispatch ??= this.cluster.clock.after(delayMs, this.#dispatch);
+  }
+
+  readonly #dispatch = (): void => {
+    const startMs = this.cluster.clock.monotonicMs();
+    let tookMs = 0;
+    while (this.#canStart && tookMs < TURN_MS) {
       const [namespace, line] = this.#lines.entries().next().value!;
       const key = line.shift()!;
       this.#lines.delete(namespace);
       if (line.length > 0) this.#lines.set(namespace, line);
       void this.#run(key);
-      this.#cancelDispatch = undefined;
-      const tookMs = this.cluster.clock.monotonicMs() - startMs;
-      this.#planDispatch(tookMs > COSTLY_WORK_MS ? Math.min(tookMs, MAX_REST_MS) : 0);
-    });
-  }
+      tookMs = this.cluster.clock.monotonicMs() - startMs;
+    }
+    this.#cancelDispatch = undefined;
+    this.#planDispatch(tookMs > COSTLY_TURN_MS ? Math.min(tookMs, MAX_REST_MS) : 0);
+  };
 
   async #run(key: string): Promise<void> {
     this.#waiting.delete(key);

@@ -28,14 +28,14 @@ export function traced(inner: Transport): Tracing {
       kind: SpanKind.PRODUCER,
       attributes: {
         'cloudevents.event_id': event.id,
-        'cloudevents.event_source': event.source,
-        'cloudevents.event_type': event.type,
+        'cloudevents.event_source': event.shared.core.source,
+        'cloudevents.event_type': event.shared.core.type,
         // The origin alone, because a path or query may be a secret.
         'url.full': endpoint.origin,
       },
     });
     const { traceId, spanId, traceFlags } = span.spanContext();
-    message.headers.traceparent = `00-${traceId}-${spanId}-${traceFlags.toString(16).padStart(2, '0')}`;
+    message.headers.push('traceparent', `00-${traceId}-${spanId}-${traceFlags.toString(16).padStart(2, '0')}`);
     const cancel = inner(request, (answer) => {
       if (answer.status > 0) span.setAttribute('http.response.status_code', answer.status);
       if (!isSuccess(answer)) span.setStatus({ code: SpanStatusCode.ERROR, message: describeAnswer(answer) });

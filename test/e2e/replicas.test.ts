@@ -1,0 +1,124 @@
+// The guarantee, with real processes. Its bounds in seconds are part of the contract, so they are asserted here.
+import { expect } from 'chai';
+import { useCluster } from '../support/cluster.ts';
+import { range, sequences, type Sink, useSinks } from '../support/sink.ts';
+import { until } from '../support/wait.ts';
+
+const NAMES = range(24).map((index) => `source-${index}`);
+
+describe('replicas', () => {
+  const cluster = useCluster();
+  const startSink = useSinks();
+  afterEach(() => cluster.stopReplicas());
+  /** Each test has Leases of its own this way. */
+  const startReplica = (...args) => cluster.startReplica(['--namespace', cluster.namespace, ...args]);
+
+  async function twoReplicasSending() {
+    const sink = await startSink();
+    const replicas = await Promise.all([startReplica(), startReplica()]);
+    await Promise.all(replicas.map((replica) => replica.holds(8)));
+    for (const name of NAMES) await cluster.create(name, { interval: '200ms', sink: { uri: `${sink.url}/${name}` } });
+    await caughtUp(sink, 1000);
+    return { sink, replicas };
+  }
+
+  /** Waits until every source has sent each of its ticks up to this far ahead. */
+  function caughtUp(sink: Sink, aheadMs = 0) {
+    const wantedMs = Date.now() + aheadMs;
+    return until(() =>
+      NAMES.every((name) => {
+        const last = sink.at(`/${name}`).find(({ timeMs }) => timeMs > wantedMs);
+        const seen = new Set(sequences(sink.at(`/${name}`)));
+        return last && range(last.sequence).every((sequence) => seen.has(sequence));
+      }),
+    );
+  }
+
+  function audit(sink: Sink) {
+    const perSource = NAMES.map((name) => {
+      const requests = sink.at(`/${name}`);
+      expect(new Set(requests.map(({ id }) => id)).size).to.equal(new Set(sequences(requests)).size);
+      const repeats = requests.filter(({ id }, index) => requests.findIndex((other) => other.id === id) < index);
+      const gaps = requests.slice(1).map(({ arrivedMs }, index) => arrivedMs - requests[index]!.arrivedMs);
+      return { repeatedMs: repeats.length * 200, gapMs: Math.max(...gaps) };
+    });
+    return {
+      repeatedMs: Math.max(...perSource.map(({ repeatedMs }) => repeatedMs)),
+      gapMs: Math.max(...perSource.map(({ gapMs }) => gapMs)),
+    };
+  }
+
+  it('lose nothing to kill -9: sending resumes within 15 s, and repeats span at most 5 s', async () => {
+    const { sink, replicas } = await twoReplicasSending();
+    await caughtUp(sink, 5000);
+    expect(audit(sink).repeatedMs).to.equal(0);
+    await replicas[0].process.kill();
+    await caughtUp(sink);
+    const { repeatedMs, gapMs } = audit(sink);
+    expect(repeatedMs).to.be.at.most(5000);
+    expect(gapMs).to.be.within(5000, 15_000);
+  });
+
+  it('repeat nothing in a rolling restart, and leave no gap over 2 s', async () => {
+    const { sink, replicas } = await twoReplicasSending();
+    for (const old of replicas) {
+      await startReplica();
+      await caughtUp(sink, 500);
+      await old.stop();
+    }
+    await Promise.all(cluster.replicas.slice(2).map((replica) => replica.holds(8)));
+    await caughtUp(sink);
+    const { repeatedMs, gapMs } = audit(sink);
+    expect(repeatedMs).to.equal(0);
+    expect(gapMs).to.be.at.most(2000);
+  });
+
+  it('send through an API server restart that outlasts their Leases, and follow edits after it', async () => {
+    const { sink, replicas } = await twoReplicasSending();
+    await cluster.plane.stopApiServer();
+    try {
+      await caughtUp(sink, 11_000);
+      for (const replica of replicas) expect((await replica.get('/healthz')).status).to.equal(200);
+    } finally {
+      await cluster.plane.startApiServer();
+    }
+    for (const name of NAMES) await cluster.edit(name, { messageTemplate: 'after' });
+    await until(() => NAMES.every((name) => sink.at(`/${name}`).at(-1)!.body === 'after'));
+    await caughtUp(sink, 4000);
+    expect(audit(sink).repeatedMs).to.equal(0);
+  });
+
+  it('send a one-shot once, across a restart before it and a crash after it', async () => {
+    const sink = await startSink();
+    const first = await startReplica();
+    await cluster.create('once', {
+      startAt: new Date(Date.now() + 5000).toISOString(),
+      count: 1,
+      sink: { uri: `${sink.url}/once` },
+    });
+    await cluster.create('clock', { interval: '100ms', sink: { uri: `${sink.url}/clock` } });
+    await cluster.ready('once');
+    await first.stop();
+    const second = await startReplica();
+    await cluster.status('once', ({ status }) => status === 'Completed');
+
+    await second.process.kill();
+    await cluster.plane.kubectl(['delete', 'leases', '--all', '--namespace=knative-samples']);
+    const third = await startReplica();
+    await until(async () => (await third.metric('sample_source_sources')) === 2);
+    await sink.next(20, ({ timeMs }) => timeMs > Date.now() - 1000);
+    expect(sink.at('/once')).to.have.length(1);
+    expect((await cluster.ready('once')).progress).to.include({ sent: 1, failed: 0, skipped: 0 });
+  });
+
+  it('refuse a source past their maximum in plain sight, and start it when there is room', async () => {
+    const sink = await startSink();
+    await startReplica('--max-sources=1');
+    await cluster.create('first', { sink: { uri: sink.url } });
+    await cluster.ready('first');
+    await cluster.create('second', { sink: { uri: `${sink.url}/second` } });
+    await cluster.notReady('second', 'ReplicaFull');
+    await cluster.delete('first');
+    await until(() => sink.at('/second').length === 1);
+  });
+});

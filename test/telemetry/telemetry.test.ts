@@ -1,0 +1,19 @@
+import { expect } from 'chai';
+import { Metrics } from '../../src/telemetry/metrics.ts';
+import { redactUrls } from '../../src/telemetry/redact.ts';
+import { range } from '../support/sink.ts';
+
+describe('telemetry', () => {
+  it('bounds the namespace label, and loses no count by it', async () => {
+    const metrics = new Metrics();
+    for (const index of range(2000)) metrics.settled(`team-${index}`, 'sent', 1);
+    const text = await metrics.scrape({ sources: 0, backlog: 0, inFlight: 0, bucketsHeld: 0, queueLength: 0 });
+    expect(text.match(/outcome="sent"/g)).to.have.length(501);
+    expect(text).to.include('sample_source_events_total{namespace="_other",outcome="sent"} 1500');
+  });
+
+  it('cuts URLs down to their hosts', () => {
+    const text = 'parse "https://me:pw@host:8443/a/b?key=c" and http://other?token=d, then http://sink:80: HTTP 503';
+    expect(redactUrls(text)).to.equal('parse "https://host:8443" and http://other then http://sink:80: HTTP 503');
+  });
+});
