@@ -38,7 +38,7 @@ export class Tickers {
     this.emitter = new Emitter(clock, transport, {
       onStarted() {},
       onSettled: (_, outcome, count) => void (this.outcomes[outcome] += count),
-      onConditionChange: () => void this.conditionChanges++,
+      onConditionChange: () => this.conditionChanges++,
     });
   }
 
