@@ -106,7 +106,8 @@ describe('replicas', () => {
     await cluster.plane.kubectl(['delete', 'leases', '--all', '--namespace=knative-samples']);
     const third = await startReplica();
     await until(async () => (await third.metric('sample_source_sources')) === 2);
-    await sink.next(20, ({ timeMs }) => timeMs > Date.now() - 1000);
+    const takenOverMs = Date.now();
+    await sink.next(20, ({ timeMs }) => timeMs > takenOverMs);
     expect(sink.at('/once')).to.have.length(1);
     expect((await cluster.ready('once')).progress).to.include({ sent: 1, failed: 0, skipped: 0 });
   });
