@@ -255,10 +255,6 @@ spec:
                     extensions:
                       description: Extension attributes to add to every event. Their names are sent in lower case.
                       type: object
-                      additionalProperties:
-                        description: The attribute's value, taken literally.
-                        type: string
-                        maxLength: 4096
                       maxProperties: 64
                       x-kubernetes-validations:
                         - rule: self.all(name, name.matches(r'^[A-Za-z0-9]{1,63}$'))
@@ -297,6 +293,10 @@ spec:
                         - rule: self.all(name, name.lowerAscii() != 'dataschema')
                           message: cannot set a reserved attribute (type, source, subject, datacontenttype, data, time, id, sequence, specversion, dataschema)
                           messageExpression: '''the name "%s" is reserved: no field sets it''.format([self.filter(name, !(name.lowerAscii() != ''dataschema''))[0]])'
+                      additionalProperties:
+                        description: The attribute's value, taken literally.
+                        type: string
+                        maxLength: 4096
                 sink:
                   description: 'Where events go: a `ref`, a `uri`, or both.'
                   type: object

@@ -60,12 +60,18 @@ export function map<Value extends z.ZodType>(
   value: Value,
   maxProperties: number,
   description: string,
-): z.ZodRecord<z.ZodString, Value> {
+): z.ZodType<Record<string, z.output<Value>>> {
   return z
-    .record(z.string(), value)
+    .preprocess(refuseProto, z.record(z.string(), value))
     .refine((entries) => Object.keys(entries).length <= maxProperties, {
       message: `must have at most ${maxProperties} entries`,
       abort: true,
     })
     .meta({ description, maxProperties });
+}
+
+/** zod drops this key from a record without a word, so no rule would see it. */
+function refuseProto(raw: unknown, context: z.RefinementCtx): unknown {
+  if (Object.hasOwn(raw ?? {}, '__proto__')) context.addIssue('cannot have the name "__proto__"');
+  return raw;
 }

@@ -1,7 +1,7 @@
 // Good and bad specs. test/api/validate.test.ts runs them through the zod schema, and test/e2e/validation.test.ts
 // through a real API server; both must give the verdict written here, and name the same field.
 
-export interface BadSpec {
+interface BadSpec {
   spec: object;
   field: string;
   /** Words that both refusals hold. Absent where the API server has its own words, as for a wrong type. */
@@ -233,6 +233,7 @@ export const BAD_SPECS: BadSpec[] = [
   ...bad('eventSource', 'URI reference', '', 'a b', 'a\n', 'é', '/%z', '1:b', 'http://h:x', '/a#b#c', '/[a]'),
   ...bad('ceOverrides.extensions', '"Type_1" must be 1 to 63 letters and digits', { ok: 'a', Type_1: 'a' }),
   ...bad('ceOverrides.extensions', 'letters and digits', { '': 'a' }, { é: 'a' }, { ['a'.repeat(64)]: 'a' }),
+  ...bad('ceOverrides.extensions', 'the name "__proto__"', { ['__proto__']: 'a' }),
   ...bad('ceOverrides.extensions', '"type" is reserved: set spec.eventType', { type: 'a' }),
   ...bad('ceOverrides.extensions', '"Source" is reserved: set spec.eventSource', { Source: 'a' }),
   ...bad('ceOverrides.extensions', 'spec.eventSubject', { subject: 'a' }),
