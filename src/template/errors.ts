@@ -4,7 +4,7 @@
 const MAX_REASON_LENGTH = 300;
 const MAX_EXCERPT_LENGTH = 40;
 
-export interface Position {
+interface Position {
   readonly line: number;
   readonly column: number;
 }
@@ -40,9 +40,10 @@ export function locate(error: unknown, text: string, currentOffset = 0): unknown
   return new TemplateError(error.message, { line: lines.length, column: Array.from(lines.at(-1) ?? '').length + 1 });
 }
 
-/** A piece of a template or of a value, quoted for a message. */
+/** A piece of a template or of a value, quoted for a message. What would not show, or pass for a space, is escaped. */
 export function excerpt(text: string): string {
-  return JSON.stringify(shorten(text, MAX_EXCERPT_LENGTH));
+  const escape = (blank: string): string => `\\u${blank.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(shorten(text, MAX_EXCERPT_LENGTH)).replaceAll(/[^\S ]|\u200b/g, escape);
 }
 
 function shorten(text: string, maxLength: number): string {

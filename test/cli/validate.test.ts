@@ -99,6 +99,50 @@ describe('validate', () => {
     }
   });
 
+  it('tells the syntax errors of templates whose variables are missing, and nothing of their names', async () => {
+    const configMapRef = { name: 'words' };
+    const { stderr } = await validate(
+      documents(
+        source('a', { configMapRef, messageTemplate: '{{#if word}}', eventSubject: '{{word}}' }),
+        source('b', { variables: [{ name: 'word' }], eventSubject: '{{if\u00a0.word}}{{end}}' }),
+      ),
+    );
+    expect(lines(stderr).map((line) => line.split(': ')[1])).to.eql([
+      'spec.configMapRef.name',
+      'spec.messageTemplate',
+      'spec.variables[0]',
+      'spec.eventSubject',
+      'found 4 faults',
+    ]);
+    expect(stderr).to.include('unexpected "\\u00a0"');
+  });
+
+  it('does not call a ConfigMap missing when its document is malformed', async () => {
+    const { stderr } = await validate(`kind: ConfigMap\nmetadata:\n\tname: words\n${documents(greeter('a'))}`);
+    expect(lines(stderr)).to.eql([
+      'stdin:3:1: invalid YAML: Tabs are not allowed as indentation',
+      'sample-source: found 1 fault',
+    ]);
+  });
+
+  it('opens a list whose kind is misspelt', async () => {
+    const { stdout } = await validate(documents({ apiVersion: 'v1', kind: 'LIST', items: [source('a')] }));
+    expect(stdout).to.equal('1 SampleSource is valid\n');
+  });
+
+  for (const [name, input, cause] of [
+    ['commas in a list', `[${','.repeat(1e6)}]`, 'stdin:1:3: invalid YAML: stray comma'],
+    ['lines of commas', `a: 1\n${',\n'.repeat(1e6)}`, 'stdin:3:1: invalid YAML: stray comma'],
+    ['bad escapes', `a: "${'\\q'.repeat(1e6)}"`, 'stdin:1:5: invalid YAML: Invalid escape sequence'],
+    ['malformed documents', '--- @\n'.repeat(1e6), 'stopped after 1000 faults in this file'],
+  ]) {
+    it(`refuses a million ${name} within a small heap`, async () => {
+      const { code, stderr } = await cli(['validate', '-f', '-'], input, ['--max-old-space-size=128']);
+      expect(stderr).to.include(cause);
+      expect(code).to.equal(1);
+    });
+  }
+
   it('puts a manifest that names no namespace in that of --namespace', async () => {
     const input = documents(configMap('words', { word: 'hi' }), greeter('a', { namespace: 'shop' }));
     const [apart, together] = await Promise.all([validate(input), validate(input, '-n', 'shop')]);

@@ -1,22 +1,19 @@
 // The YAML or JSON documents of a file, one at a time. Every scalar is still text: what it means is kubectl's to say.
-import { Composer, CST, Lexer, type ParsedNode, Parser, type YAMLError } from 'yaml';
+import { CST, type ParsedNode, Parser } from 'yaml';
 import type { ManifestFile } from './manifest-file.ts';
+import { explain } from './yaml-errors.ts';
+import { firstErrorComposer, kubectlLexer } from './yaml-stages.ts';
 
 /** The composer recurses, and the parser holds a few hundred bytes for each token until its document ends. */
 const MAX_NESTING = 200;
 const MAX_DOCUMENT_TOKENS = 4_000_000;
 
-/** The library's search for duplicate keys takes quadratic time, so tree.ts makes its own. */
-const OPTIONS = { schema: 'failsafe', resolveKnownTags: false, merge: false, uniqueKeys: false } as const;
-
-export const TEMPLATE_NEEDS_QUOTES = 'a template that starts with {{ needs quotes around it';
-
 /** The root of each document that is well formed. Of any other, only the first error is told: the rest follow from it. */
 export function* documentsOf(file: ManifestFile): Generator<ParsedNode> {
-  for (const { errors, contents } of new Composer(OPTIONS).compose(tokensOf(file), true)) {
-    const [error] = errors;
-    if (error !== undefined) file.report(error.pos[0], `invalid YAML: ${error.message}${hintFor(error, file.text)}`);
-    else if (contents !== null) yield contents;
+  for (const document of firstErrorComposer().compose(tokensOf(file), true, file.text.length)) {
+    if (document.errors.length > 0) file.reportUnread(...explain(document, file));
+    else if (document.contents !== null) yield document.contents;
+    if (file.hasTooManyFaults) return;
   }
 }
 
@@ -24,13 +21,17 @@ function* tokensOf(file: ManifestFile): Generator<CST.Token> {
   const parser = new Parser();
   let tokenCount = 0;
   let hasErred = false;
-  for (const lexeme of new Lexer().lex(file.text)) {
+  let previous = '';
+  for (const lexeme of kubectlLexer().lex(file.text)) {
     if (++tokenCount > MAX_DOCUMENT_TOKENS) {
-      return file.report(parser.offset, `the document has more than ${MAX_DOCUMENT_TOKENS} tokens; split it`);
+      return file.reportUnread(parser.offset, `the document has more than ${MAX_DOCUMENT_TOKENS} tokens; split it`);
     }
     if (parser.stack.length > MAX_NESTING) {
-      return file.report(parser.offset, `nesting is deeper than the limit of ${MAX_NESTING}`);
+      return file.reportUnread(parser.offset, `nesting is deeper than the limit of ${MAX_NESTING}`);
     }
+    // The composer would say so too, but only once the parser has held every comma that follows.
+    if (lexeme === ',' && previous === ',') return file.reportUnread(parser.offset, 'invalid YAML: stray comma');
+    if (lexeme !== CST.SCALAR && lexeme.trim() !== '') previous = lexeme;
     for (const token of feed(parser, lexeme)) {
       // Once a document has ended too early, each token up to the next one is an error of its own.
       if (token.type === 'error' && hasErred) continue;
@@ -54,11 +55,4 @@ function* feed(parser: Parser, lexeme: string): Generator<CST.Token> {
 function hasClosedRoot({ stack: [document, open] }: Parser): boolean {
   const root = open ?? (document?.type === 'document' ? document.value : undefined);
   return root?.type === 'flow-collection' && root.end.length > 0;
-}
-
-function hintFor({ code, message, pos: [offset] }: YAMLError, text: string): string {
-  const lineSoFar = text.slice(text.lastIndexOf('\n', offset) + 1, offset + 2);
-  if (/^[\s-]*\w+: +\{\{/.test(lineSoFar)) return `; ${TEMPLATE_NEEDS_QUOTES}`;
-  if (code === 'BLOCK_AS_IMPLICIT_KEY') return '; check the indentation, and quote a value that holds ": "';
-  return /closing .quote/.test(message) ? '; if the value goes on, indent its further lines more than its key' : '';
 }

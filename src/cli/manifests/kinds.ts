@@ -24,9 +24,10 @@ function* objectsAt(file: ManifestFile, tree: Tree, inherited: Record<string, un
   const manifest = new Manifest(file, tree);
   const { kind, apiVersion, items } = { ...inherited, ...manifest.fields };
 
-  if (typeof kind === 'string' && kind.endsWith('List')) {
+  // To kubectl, whatever has items is a list, however its kind is spelt.
+  if (typeof kind === 'string' && (kind.endsWith('List') || Array.isArray(items))) {
     if (!Array.isArray(items ?? [])) return manifest.report([{ path: ['items'], message: 'must be a list' }]);
-    const itemType = kind === 'List' ? {} : { apiVersion, kind: kind.slice(0, -'List'.length) };
+    const itemType = kind === 'List' ? {} : { apiVersion, kind: kind.replace(/List$/, '') };
     for (const item of tree.children?.get('items')?.children?.values() ?? []) yield* objectsAt(file, item, itemType);
     return;
   }

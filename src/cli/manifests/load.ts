@@ -33,9 +33,10 @@ export async function loadSources(options: ManifestOptions, invocation: Invocati
 
   reportDuplicates(objects);
   const configMaps = readConfigMaps(objects.filter(({ kind }) => kind === 'ConfigMap'));
+  const allRead = files.every((file) => !file.hasUnreadPart);
   const makers = objects
     .filter(({ kind }) => kind === KIND)
-    .flatMap(({ manifest, identity }) => readSampleSource(manifest, identity, configMaps) ?? []);
+    .flatMap(({ manifest, identity }) => readSampleSource(manifest, identity, configMaps, allRead) ?? []);
 
   const faults = files.flatMap((file) => file.faultLines());
   if (faults.length > 0) {

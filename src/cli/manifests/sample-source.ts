@@ -3,11 +3,14 @@ import { randomUUID } from 'node:crypto';
 import { Problem } from '../../api/conditions.ts';
 import { specJsonSchema } from '../../api/json-schema.ts';
 import type { Spec } from '../../api/spec.ts';
+import type { Fault } from '../../api/validate.ts';
 import { addressOfRef, addressOfUri, destinationsOf, foreignRef } from '../../controller/destination.ts';
 import { EventMaker, type Source } from '../../event/event.ts';
 import { parseSource, type SourceObject } from '../../event/source.ts';
 import type { ConfigMapData } from '../../event/variables.ts';
 import { validateFormat } from '../../formats/formats.ts';
+import { TemplateError } from '../../template/errors.ts';
+import { compileProgram } from '../../template/program.ts';
 import { suggestion } from '../../template/suggest.ts';
 import type { Manifest } from './manifest.ts';
 import { type Identity, objectFaults } from './metadata.ts';
@@ -30,19 +33,26 @@ const INDEPENDENT_PARTS: (keyof Spec)[][] = [
   ['delivery'],
 ];
 
-/** Reports its faults. Undefined if it can make no events. */
+/** Reports its faults, but a missing ConfigMap only if the files were all read. Undefined if it can make no events. */
 export function readSampleSource(
   manifest: Manifest,
   identity: Identity,
   configMaps: ConfigMaps,
+  allRead: boolean,
 ): EventMaker | undefined {
   manifest.report(objectFaults(manifest, FIELDS));
   const metadata = asIfCreated(identity);
   const examine = (spec: unknown): EventMaker | Problem => {
     const source = parseSource({ metadata, spec });
-    if (!(source instanceof Problem)) for (const { faults } of sinkProblems(source)) manifest.report(faults);
-    const result = source instanceof Problem ? source : compile(source, configMaps);
-    if (result instanceof Problem) manifest.report(result.faults);
+    if (source instanceof Problem) {
+      manifest.report(source.faults);
+      return source;
+    }
+    for (const { faults } of sinkProblems(source)) manifest.report(faults);
+    const result = compile(source, configMaps);
+    if (result instanceof EventMaker) return result;
+    if (allRead || result.reason !== 'ConfigMapNotFound') manifest.report(result.faults);
+    manifest.report(syntaxFaults(source.spec));
     return result;
   };
 
@@ -72,6 +82,19 @@ function sinkProblems({ spec, namespace }: Source): Problem[] {
     return foreignRef(field, namespace) ?? addressOfRef(field, referent, { namespace, clusterDomain: 'invalid' });
   });
   return results.filter((result) => result instanceof Problem);
+}
+
+/** The reconciler parses a template only once it has the variables, but its syntax does not depend on them. */
+function syntaxFaults(spec: Spec): Fault[] {
+  return (['messageTemplate', 'eventSubject'] as const).flatMap((field) => {
+    try {
+      compileProgram(spec[field] ?? '', spec.templateEngine);
+      return [];
+    } catch (error) {
+      if (error instanceof TemplateError) return { path: ['spec', field], message: error.message };
+      throw error;
+    }
+  });
 }
 
 function compile(source: Source, configMaps: ConfigMaps): EventMaker | Problem {

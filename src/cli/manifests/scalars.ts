@@ -9,7 +9,7 @@ const NUMBER_START = /^([-+\d]|\.\d)/;
 const UNSIGNED_NUMBER = /^(0x[\da-f]+|0o[0-7]+|0b[01]+|(\.\d+|\d+(\.\d*)?)(e[-+]?\d+)?)$/i;
 const TYPE_TAG = /^tag:yaml\.org,2002:(null|bool|int|float)$/;
 
-export type ScalarValue = string | number | boolean | null;
+type ScalarValue = string | number | boolean | null;
 
 export function scalarValue({ source, type, tag }: Scalar.Parsed): ScalarValue {
   if (tag === 'tag:yaml.org,2002:binary') return Buffer.from(source, 'base64').toString();

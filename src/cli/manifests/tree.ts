@@ -2,9 +2,10 @@
 // An alias shares its anchor's value and is charged for its size, so no file stands for more than a bounded amount.
 import { type Alias, isAlias, isMap, isScalar, type ParsedNode, type YAMLMap } from 'yaml';
 import { excerpt } from '../../template/errors.ts';
-import { documentsOf, TEMPLATE_NEEDS_QUOTES } from './documents.ts';
+import { documentsOf } from './documents.ts';
 import type { ManifestFile } from './manifest-file.ts';
 import { scalarValue } from './scalars.ts';
+import { TEMPLATE_NEEDS_QUOTES } from './yaml-errors.ts';
 
 export interface Tree {
   value: unknown;
@@ -110,7 +111,7 @@ class TreeBuilder {
   }
 
   #refuse(offset: number, message: string): Tree {
-    if (!this.#broken) this.file.report(offset, `invalid YAML: ${message}`);
+    if (!this.#broken) this.file.reportUnread(offset, `invalid YAML: ${message}`);
     this.#broken = true;
     return nullAt(offset);
   }
