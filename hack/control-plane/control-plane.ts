@@ -41,7 +41,7 @@ export interface ControlPlane {
   stop(): Promise<void>;
 }
 
-export interface ControlPlaneOptions extends FindOptions {
+interface ControlPlaneOptions extends FindOptions {
   binaries?: Binaries;
 }
 

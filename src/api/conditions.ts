@@ -44,7 +44,7 @@ export type Verdict = Pick<Condition, 'reason' | 'message'> & { status: 'True' |
 const READY_DEPENDS_ON = ['Deployed', 'SinkProvided', 'TemplateReady'] as const;
 const INFORMATIVE = ['Delivering', 'Completed'] as const;
 
-export type Verdicts = Record<(typeof READY_DEPENDS_ON | typeof INFORMATIVE)[number], Verdict>;
+type Verdicts = Record<(typeof READY_DEPENDS_ON | typeof INFORMATIVE)[number], Verdict>;
 
 /** False for a Problem, Unknown for a step that was not reached, and True for any other result. */
 export function verdictOn(result: unknown): Verdict {

@@ -5,7 +5,7 @@ import type { WriteStream } from 'node:tty';
 const SGR_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 const UNPRINTABLE = /(?!\t)[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
-export type Span = string | { style: keyof typeof SGR_CODES; text: string };
+type Span = string | { style: keyof typeof SGR_CODES; text: string };
 export type Line = Span | Span[];
 
 export class Output {

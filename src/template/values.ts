@@ -4,7 +4,7 @@
 import type { Budget } from './limits.ts';
 
 /** A whole number that is nonetheless a float64, such as Go's `3.0`. A bare whole number is an int. */
-export class Float {
+class Float {
   constructor(readonly value: number) {}
 }
 

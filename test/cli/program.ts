@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
-export const MAIN = `${ROOT}dist/main.js`;
+const MAIN = `${ROOT}dist/main.js`;
 export const REF = { apiVersion: 'serving.knative.dev/v1', kind: 'Service', name: 'event-display' };
 
 /** A test that fails leaves no program running for longer than this. */

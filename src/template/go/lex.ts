@@ -3,7 +3,7 @@
 
 import { excerpt, Fault } from '../errors.ts';
 
-export type TokenKind =
+type TokenKind =
   | 'text'
   | 'word'
   | 'field'

@@ -11,7 +11,7 @@ import { type Token, type Tokens, unexpected } from './lex.ts';
 import { characterValue, numberValue, stringValue } from './literals.ts';
 import type { Call, Expression, Mistake } from './tree.ts';
 
-export const KEYWORDS = ['if', 'else', 'end', 'range', 'with', 'define', 'template', 'block', 'break', 'continue'];
+const KEYWORDS = ['if', 'else', 'end', 'range', 'with', 'define', 'template', 'block', 'break', 'continue'];
 export const NIL: Expression = { kind: 'literal', value: undefined };
 
 const DOT: Expression = { kind: 'dot' };

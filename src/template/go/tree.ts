@@ -13,7 +13,7 @@ export interface Tree {
 export type Body = readonly Node[];
 export type Node = string | Action | Choice | Range | Invocation | Jump;
 
-export interface Action {
+interface Action {
   readonly kind: 'action';
   readonly offset: number;
   readonly value: Expression;
@@ -64,14 +64,14 @@ export interface Call {
 }
 
 /** Each stage gets the value so far as its last argument. Parentheses make a pipeline, if need be of no stages. */
-export interface Pipeline {
+interface Pipeline {
   readonly kind: 'pipeline';
   readonly first: Expression;
   readonly stages: readonly (Call | Mistake)[];
 }
 
 /** `$x := value`, `$x = value`, or the same with two names after `range`. */
-export interface Binding {
+interface Binding {
   readonly kind: 'binding';
   readonly offset: number;
   readonly declares: boolean;

@@ -26,7 +26,7 @@ export interface Block {
 
 export type Expression = Literal | Path | Call | Lookup;
 
-export interface Literal {
+interface Literal {
   readonly kind: 'literal';
   readonly value: unknown;
 }

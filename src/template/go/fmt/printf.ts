@@ -19,7 +19,7 @@ const INDEX = /\[[^\]]*\]/y;
 const VERB = /./suy;
 
 /** Lets a caller convert an argument once its verb is known. */
-export type Conversion = (value: unknown, verb: string) => unknown;
+type Conversion = (value: unknown, verb: string) => unknown;
 
 export function sprintf(format: string, args: readonly unknown[], budget: Budget, convert?: Conversion): string {
   return new Printer(format, args, budget, convert).print();
