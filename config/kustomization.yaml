@@ -8,6 +8,9 @@ resources:
   - 300-samplesource.yaml
   - 400-policy.yaml
   - 500-controller.yaml
+# `kubectl kustomize` would otherwise sort by kind, and put the CRD first.
+sortOptions:
+  order: fifo
 labels:
   - pairs:
       app.kubernetes.io/name: sample-source
