@@ -1,6 +1,6 @@
 // Scratch folders outside the checkout, and a user's shell in them.
 import { execFile, execFileSync } from 'node:child_process';
-import { cpSync, existsSync, realpathSync, symlinkSync } from 'node:fs';
+import { cpSync, realpathSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { expect } from 'chai';
@@ -16,12 +16,17 @@ export class Scratch {
 
   /** Copies what a commit of the working tree would hold, so neither dist/ nor node_modules/. */
   copyProject(name: string) {
-    const listing = execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
-      cwd: ROOT,
-      encoding: 'utf8',
-    });
-    const paths = listing.split('\0').filter((path) => path !== '' && existsSync(join(ROOT, path)));
-    for (const path of paths) cpSync(join(ROOT, path), join(this.dir, name, path));
+    // To an empty repository every file is new, so this also works where the checkout has no history.
+    const git = (...args: string[]) =>
+      execFileSync('git', ['--git-dir', join(this.dir, 'empty.git'), ...args], {
+        cwd: ROOT,
+        env: this.env,
+        stdio: 'pipe',
+      });
+    git('init', '--quiet', '--bare');
+    const listing = git('--work-tree=.', 'ls-files', '-z', '--others', '--exclude-standard', '--exclude=node_modules');
+    const paths = listing.toString().split('\0').filter(Boolean);
+    for (const path of paths) cpSync(join(ROOT, path), join(this.dir, name, path), { recursive: true });
     return join(this.dir, name);
   }
 
@@ -64,13 +69,15 @@ export function useScratch(): Scratch {
 /** npm stays offline, git knows nothing of the user, and the checkout's tools are not on the PATH. */
 function shellEnvironment(dir: string): NodeJS.ProcessEnv {
   const inherited = Object.entries(process.env).filter(
-    ([name]) => CACHE_SETTING.test(name) || !/^(npm_|GIT_|FORCE_COLOR$|NODE_ENV$)/i.test(name),
+    ([name]) => CACHE_SETTING.test(name) || !/^(npm_|GIT_|OTEL_|FORCE_COLOR$|NODE_ENV$)/i.test(name),
   );
   const path = process.env.PATH!.split(delimiter).filter((entry) => !entry.includes('node_modules'));
   return {
     ...Object.fromEntries(inherited),
     PATH: [dirname(process.execPath), ...path].join(delimiter),
     NO_COLOR: '1',
+    NO_PROXY: '127.0.0.1',
+    no_proxy: '127.0.0.1',
     GIT_CONFIG_GLOBAL: '/dev/null',
     GIT_CONFIG_NOSYSTEM: '1',
     npm_config_offline: 'true',
