@@ -1,0 +1,22 @@
+# test/e2e/image.test.ts replays these steps without a container engine.
+
+FROM node:24-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+# No dependency needs an install script, and our own `prepare` would build before the sources are here.
+RUN npm ci --ignore-scripts
+COPY tsconfig.json tsconfig.build.json ./
+COPY src src
+RUN npm run build && npm prune --omit=dev --ignore-scripts
+
+FROM node:24-slim
+ENV NODE_ENV=production
+WORKDIR /app
+COPY package.json LICENSE ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+# The base image's user `node`. The kubelet can check `runAsNonRoot` only against a number.
+USER 1000:1000
+# No shell or npm stands in front of node, so SIGTERM reaches it and it hands its sources over.
+ENTRYPOINT ["node", "/app/dist/main.js"]
+CMD ["controller"]
