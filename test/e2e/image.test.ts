@@ -13,6 +13,9 @@ import { until } from '../support/wait.ts';
 
 describe('the image', () => {
   const scratch = useScratch();
+  let building: Promise<Stage>;
+  // The replay goes on while the control plane starts.
+  before(() => void (building = replayDockerfile(scratch)).catch(() => {}));
   const cluster = useCluster();
   const startSink = useSinks();
   let image: Stage;
@@ -20,7 +23,7 @@ describe('the image', () => {
 
   before(async function () {
     this.timeout(300_000);
-    image = await replayDockerfile(scratch);
+    image = await building;
     chmodSync(scratch.dir, 0o755);
   });
   afterEach(() => container?.kill('SIGKILL'));

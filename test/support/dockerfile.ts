@@ -1,6 +1,7 @@
 // Replays the Dockerfile with no container engine. A folder stands for each stage's root, and this machine's node and
 // npm for the base image. An instruction that it does not know is an error, so none can go untested.
-import { cpSync, mkdirSync, readFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { basename, join, posix } from 'node:path';
 import { expect } from 'chai';
 import { ROOT } from '../../hack/install.ts';
@@ -71,6 +72,7 @@ function copy(words: string[], stage: Stage, stages: Map<string, Stage>) {
     if (!from) expect(linesOf('.dockerignore'), 'the build context').to.include(`!${source}`);
     const target = posix.resolve(stage.workdir, destination, destination.endsWith('/') ? basename(source) : '');
     const origin = from ? stages.get(from)!.root : ROOT;
-    cpSync(join(origin, source), join(stage.root, target), { recursive: true, verbatimSymlinks: true });
+    // Several times faster than cpSync on node_modules.
+    execFileSync('cp', ['-RP', join(origin, source), join(stage.root, target)]);
   }
 }
