@@ -7,6 +7,8 @@ export interface Clock {
   nowMs(): number;
   /** Never steps. It measures how long something took. */
   monotonicMs(): number;
+  /** The processor time that this process has used. It stands still while a busy machine runs something else. */
+  cpuMs(): number;
   /** Calls back after about this long, perhaps a little early; with 0, once pending I/O has had its turn. */
   after(delayMs: number, callback: () => void): Cancel;
 }
@@ -17,6 +19,10 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export const systemClock: Clock = {
   nowMs: () => Date.now(),
   monotonicMs: () => performance.now(),
+  cpuMs() {
+    const { user, system } = process.cpuUsage();
+    return (user + system) / 1000;
+  },
   after(delayMs, callback) {
     if (delayMs <= 0) {
       const immediate = setImmediate(callback);

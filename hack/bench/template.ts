@@ -1,6 +1,6 @@
 // Measures the template layer: the time of one render beside stock Handlebars, how time grows with a template's size,
 // the heap that a compiled message keeps, and how soon a runaway template is stopped.
-// Run it with: node --import tsx hack/bench/template.ts
+// Run it with: npm run bench:templates
 
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
@@ -36,8 +36,9 @@ const tick: TickFacts = {
   sourceNamespace: 'default',
 };
 
-function compile(text: string, engine: Engine, contentType = 'application/json'): Message {
-  return compileMessage(text, { engine, contentType, variables, trial: tick });
+/** Only a trial on tick 0, as the controller makes it, can give a stencil. With any other, the engine renders. */
+function compile(text: string, engine: Engine, contentType = 'application/json', trial = tick): Message {
+  return compileMessage(text, { engine, contentType, variables, trial });
 }
 
 /** The best round, as the others measure whatever else the machine was doing. */
@@ -63,6 +64,8 @@ function reportRender(): void {
     const us = bestUs(20_000, () => message.render(tick));
     console.log(`  ${engine.padEnd(16)}  ${us.toFixed(2)} µs, ${(us / stockUs).toFixed(2)} times stock`);
   }
+  const stencil = compile(HANDLEBARS, 'handlebars', undefined, { ...tick, sequence: 0 });
+  console.log(`  as a stencil      ${bestUs(20_000, () => Buffer.byteLength(stencil.render(tick))).toFixed(2)} µs`);
 }
 
 function reportGrowth(): void {

@@ -43,7 +43,7 @@ export function httpTransport(connections: Connections, clock: Clock): Transport
     const exchange = new Exchange(pool, clock, timeoutMs, onAnswer);
     const { origin, path } = endpoint;
     exchange.connection.dispatch(
-      { origin, path, method: 'POST', headers: message.headers, body: message.body },
+      { origin, path, method: 'POST', headers: message.headers, body: message.body, blocking: false },
       exchange,
     );
     return () => exchange.cancel();

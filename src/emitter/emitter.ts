@@ -20,6 +20,8 @@ const SHARED_REQUESTS = 4096;
 /** After this long, or this many steps, answers and other work get their turn. */
 const TURN_MS = 4;
 const TURN_STEPS = 64;
+/** A step that takes longer is paid for by its lane. */
+const COSTLY_STEP_MS = 0.25;
 const PERMISSION_POLL_MS = 50;
 
 export class Emitter {
@@ -124,6 +126,7 @@ export class Emitter {
 
   readonly #takeTurn = (): void => {
     const startMs = this.clock.monotonicMs();
+    const startCpuMs = this.clock.cpuMs();
     let monotonicMs = startMs;
     let lanesWithoutBudget = 0;
     for (let steps = 0; steps < TURN_STEPS && monotonicMs - startMs < TURN_MS;) {
@@ -137,7 +140,8 @@ export class Emitter {
       }
       const requests = this.#step(slot);
       const tookMs = this.clock.monotonicMs() - monotonicMs;
-      lane.charge(requests, tookMs);
+      // A step also looks slow if the machine ran something else meanwhile, and that is nobody's fault.
+      lane.charge(requests, tookMs > COSTLY_STEP_MS ? Math.min(tookMs, this.clock.cpuMs() - startCpuMs) : 0);
       monotonicMs += tookMs;
       lanesWithoutBudget = 0;
       steps++;

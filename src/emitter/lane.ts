@@ -8,8 +8,6 @@ const MAX_TOKENS = 128;
 const TOKENS_PER_MS = 1;
 /** A backlog cannot spend these, so there are always some for a tick that is on time. */
 const RESERVED_TOKENS = 64;
-/** A step that takes longer pays for its time, so that costly templates get at most half of the process. */
-const COSTLY_STEP_MS = 2;
 
 export class Lane<T> {
   /** How many tickers the namespace has. */
@@ -37,10 +35,9 @@ export class Lane<T> {
     return this.#tokens > RESERVED_TOKENS ? this.#behind.shift() : undefined;
   }
 
-  charge(requests: number, tookMs: number): void {
-    // The cap keeps a pause of the whole process from being billed to whoever happened to be running.
-    const timeCost = tookMs > COSTLY_STEP_MS ? Math.min(2 * tookMs * TOKENS_PER_MS, 4 * MAX_TOKENS) : 0;
-    this.#tokens -= requests + timeCost;
+  /** Work costs twice the time that it took, so costly templates get at most half of the process. */
+  charge(requests: number, workMs: number): void {
+    this.#tokens -= requests + 2 * workMs * TOKENS_PER_MS;
   }
 
   refund(tokens: number): void {

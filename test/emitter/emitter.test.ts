@@ -360,6 +360,30 @@ describe('the emitter', () => {
       expect(at('/').map(({ sentMs }) => sentMs)).to.deep.equal(range(11).map((tick) => tick * 100));
     });
 
+    it('gives a namespace whose events are costly half of the process, and its neighbour the rest', async () => {
+      const { clock, sink, tickers, at } = setUp();
+      sink.answer = ({ path }) => {
+        if (path === '/costly') Object.assign(clock, { elapsedMs: clock.elapsedMs + 20, busyMs: clock.busyMs + 20 });
+        return 202;
+      };
+      tickers.apply('other/costly', { interval: '1ms', sink: { uri: 'http://sink/costly' } });
+      tickers.apply(KEY, { interval: '1ms' });
+      await clock.run(10_000);
+      expect(clock.busyMs).to.be.within(4500, 5500);
+      expect(at('/').length).to.be.above(9900);
+    });
+
+    it('charges no namespace for time in which the machine ran something else', async () => {
+      const { clock, requests, sink, tickers } = setUp();
+      sink.answer = ({ sequence }) => {
+        if (sequence % 10 === 0) clock.elapsedMs += 8;
+        return 202;
+      };
+      tickers.apply(KEY, { interval: '1ms' });
+      await clock.run(10_000);
+      expect(requests.length).to.be.above(9900);
+    });
+
     it('has fewer large bodies in flight', async () => {
       const { clock, sink, tickers } = setUp();
       sink.answer = () => undefined;

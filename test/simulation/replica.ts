@@ -24,6 +24,7 @@ export class SimulatedReplica {
     const clock = {
       nowMs: () => world.clock.nowMs() + this.skewMs,
       monotonicMs: () => world.clock.monotonicMs(),
+      cpuMs: () => world.clock.cpuMs(),
       after: (delayMs, callback) => this.#after(delayMs, callback),
     };
     const api = { request: this.#request.bind(this), watch: this.#watch.bind(this) };

@@ -6,6 +6,8 @@ export const START_MS = Date.parse('2030-01-01T10:00:00Z');
 
 export class VirtualClock implements Clock {
   elapsedMs = 0;
+  /** Code takes no time, unless a test adds to this and to `elapsedMs`. */
+  busyMs = 0;
   /** Add to it to step the wall clock. */
   wallOffsetMs = START_MS;
   /** Makes every long timer wake this much too soon. */
@@ -19,6 +21,10 @@ export class VirtualClock implements Clock {
 
   monotonicMs() {
     return this.elapsedMs;
+  }
+
+  cpuMs() {
+    return this.busyMs;
   }
 
   after(delayMs: number, callback: (() => void) | undefined) {
@@ -40,11 +46,11 @@ export class VirtualClock implements Clock {
     while ((this.#timers.at(-1)?.atMs ?? Infinity) <= endMs) {
       const { atMs, callback } = this.#timers.pop()!;
       if (callback === undefined) continue;
-      this.elapsedMs = atMs;
+      this.elapsedMs = Math.max(this.elapsedMs, atMs);
       callback();
       await setImmediate();
     }
-    this.elapsedMs = endMs;
+    this.elapsedMs = Math.max(this.elapsedMs, endMs);
   }
 }
 
