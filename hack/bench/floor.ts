@@ -1,7 +1,14 @@
 // The floor: a bare loop that posts one fixed event at a given rate through undici's Pool.request.
-// It reports its CPU time per event, after a warm-up.
+// It reports its CPU time per event, and how late this machine makes even such a loop, after a warm-up.
+import { createHistogram } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
+
+export interface Floor {
+  cpuUs: number;
+  /** From when an event is due until its answer. */
+  p99Ms: number;
+}
 
 const WARM_UP_SECONDS = 5;
 const [url = '', rate, seconds] = process.argv.slice(2);
@@ -25,23 +32,25 @@ const headers = {
   'ce-sequence': '0'.repeat(20),
   'Kn-Namespace': 'steady',
 };
-let answered = 0;
+const latenessMs = createHistogram();
 
-async function post(): Promise<void> {
+async function post(dueMs: number): Promise<void> {
   const response = await pool.request({ path: '/floor', method: 'POST', headers, body });
   await response.body.dump();
-  answered++;
+  latenessMs.record(Math.ceil(performance.now() - dueMs));
 }
 
 async function runFor(durationMs: number): Promise<void> {
   const startMs = performance.now();
   for (let sent = 0; performance.now() - startMs < durationMs; await sleep(Math.max(1, 1 / perMs))) {
-    for (; sent < (performance.now() - startMs) * perMs; sent++) void post();
+    for (; sent < (performance.now() - startMs) * perMs; sent++) void post(startMs + sent / perMs);
   }
 }
 
 await runFor(WARM_UP_SECONDS * 1000);
-const before = { cpu: process.cpuUsage(), answered };
+latenessMs.reset();
+const before = process.cpuUsage();
 await runFor(Number(seconds) * 1000);
-const { user, system } = process.cpuUsage(before.cpu);
-process.send!((user + system) / (answered - before.answered), () => process.exit());
+const { user, system } = process.cpuUsage(before);
+const floor: Floor = { cpuUs: (user + system) / latenessMs.count, p99Ms: latenessMs.percentile(99) };
+process.send!(floor, () => process.exit());

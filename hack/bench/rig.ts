@@ -9,6 +9,7 @@ import { type ControlPlane, startControlPlane } from '../control-plane/control-p
 import { freePort } from '../control-plane/ports.ts';
 import { spawnTethered, type TetheredProcess } from '../control-plane/tether.ts';
 import { install, PROGRAM } from '../install.ts';
+import type { Floor } from './floor.ts';
 import type { Report, Window } from './sink.ts';
 
 const CREATORS = 4;
@@ -128,10 +129,10 @@ export class Rig {
     return readFile(join(this.plane.dir, 'controller.log'), 'utf8');
   }
 
-  /** The CPU time per event, in µs, of the bare loop at this rate. */
-  async floor(perSecond: number, seconds: number): Promise<number> {
+  /** Runs the bare loop at this rate. */
+  async floor(perSecond: number, seconds: number): Promise<Floor> {
     const loop = fork(join(import.meta.dirname, 'floor.ts'), [this.sinkUrl, String(perSecond), String(seconds)]);
-    return (await once(loop, 'message'))[0] as number;
+    return (await once(loop, 'message'))[0] as Floor;
   }
 }
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Rig } from './rig.ts';
 import type { Report, Tally } from './sink.ts';
 
-const SECONDS = Number(process.env.BENCH_SECONDS ?? 20);
+const SECONDS = Number(process.env.BENCH_SECONDS ?? 30);
 const MANY = 10_000;
 const EVERY_SECOND = { interval: '1s' };
 const MIB = 2 ** 20;
@@ -63,10 +63,10 @@ async function steady(rig: Rig): Promise<void> {
     if (count === MANY) await coldStart(rig);
 
     await rig.stopController();
-    const floorUs = await rig.floor(count, SECONDS);
+    const floor = await rig.floor(count, SECONDS);
     if (count < MANY) rig.startController();
     console.log(`${count} sources: ${describe(tallies['/steady']!, count * SECONDS)}
-  CPU ${cpuUsPerEvent.toFixed(0)} µs per event, ${(cpuUsPerEvent / floorUs).toFixed(2)}× the floor of ${floorUs.toFixed(0)} µs
+  CPU ${cpuUsPerEvent.toFixed(0)} µs per event, ${(cpuUsPerEvent / floor.cpuUs).toFixed(2)}× the floor of ${floor.cpuUs.toFixed(0)} µs, whose own p99 is ${floor.p99Ms} ms
   RSS ${rssMiB.toFixed(0)} MiB; ${writesPerSecond.toFixed(1)} API writes and ${leaseKBPerSecond.toFixed(1)} KB of Leases a second`);
   }
 }

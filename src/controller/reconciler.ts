@@ -6,6 +6,7 @@ import type { Clock } from '../clock.ts';
 import { furthest, NO_PROGRESS } from '../emitter/cursor.ts';
 import type { Emitter } from '../emitter/emitter.ts';
 import { type Plan, planFor } from '../emitter/plan.ts';
+import type { Ticker } from '../emitter/ticker.ts';
 import { EventMaker, type Source } from '../event/event.ts';
 import type { Store } from '../kube/store.ts';
 import { anchorFor } from '../schedule/anchor.ts';
@@ -55,22 +56,13 @@ export async function reconcile(parts: Parts, key: string): Promise<number | und
   if (stored instanceof Schedule) apply(parts, key, object, stored, plan);
   const ticker = emitter.ticker(key);
 
-  // The first anchor is set when the source is first Ready, and another whenever its timing changes.
-  let anchor = object.status?.anchor;
-  if (!(findings.source instanceof Problem) && (anchor !== undefined || plan !== undefined)) {
-    const { timing, createdMs } = findings.source;
-    const generation = object.metadata.generation ?? 1;
-    anchor = anchorFor(timing, anchor, {
-      nowMs: clock.nowMs(),
-      generation,
-      createdMs,
-      unstarted: ticker?.cursor.next ?? 0,
-    });
-  }
+  // Anchor it anew if its timing has changed.
+  const anchor = anchorOf(object, findings, plan, ticker, clock.nowMs());
   const isNew = anchor !== object.status?.anchor;
   // The old schedule is over, and nothing may be sent on the new one before it is stored.
   if (isNew || !(stored instanceof Schedule)) ticker?.pause();
 
+  // Store the status, and only then act on it.
   const written = await statusWriter.write(object, statusOf(object, findings, anchor, ticker, clock.nowMs()));
   if (!written) return TRY_AGAIN_MS;
   if (isNew && bucket.isMine) apply(parts, key, object, new Schedule(anchor as Anchor), plan);
@@ -97,6 +89,20 @@ function examine(
 function planOf({ maker, sinks }: Findings): Plan | undefined {
   if (!(maker instanceof EventMaker) || sinks === undefined || sinks instanceof Problem) return undefined;
   return planFor(maker, sinks.sink.endpoint, sinks.deadLetterSink?.endpoint);
+}
+
+/** The first anchor waits until the source is Ready, and an invalid spec moves none. */
+function anchorOf(
+  { metadata, status }: SampleSource,
+  { source }: Findings,
+  plan: Plan | undefined,
+  ticker: Ticker | undefined,
+  nowMs: number,
+): Anchor | undefined {
+  if (source instanceof Problem || (status?.anchor === undefined && plan === undefined)) return status?.anchor;
+  const { timing, createdMs } = source;
+  const moment = { nowMs, createdMs, generation: metadata.generation ?? 1, unstarted: ticker?.cursor.next ?? 0 };
+  return anchorFor(timing, status?.anchor, moment);
 }
 
 function apply(parts: Parts, key: string, object: SampleSource, schedule: Schedule, plan: Plan | undefined): void {

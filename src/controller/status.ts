@@ -100,7 +100,7 @@ function progressOf(
     failed: cursor.failed,
     skipped: cursor.skipped,
     unsettled: cursor.unsettled.length > 0 ? cursor.unsettled : undefined,
-    lastSuccessTime: lastSuccessMs === undefined ? before?.lastSuccessTime : new Date(lastSuccessMs).toISOString(),
+    lastSuccessTime: lastSuccessMs ? new Date(lastSuccessMs).toISOString() : before?.lastSuccessTime,
     lastError: state instanceof Problem ? state.message : undefined,
     nextTickTime: nextTickMs === Infinity ? undefined : new Date(nextTickMs).toISOString(),
   };

@@ -29,6 +29,6 @@ export function endpointAt(address: Address, namespace: string, token?: string):
   return { url: withoutCredentials(address.url), origin, path: pathname + search, caCerts: address.caCerts, headers };
 }
 
-export function withoutCredentials(url: string): string {
+function withoutCredentials(url: string): string {
   return url.replace(/^([^/]*\/\/)[^/?#]*@/, '$1');
 }

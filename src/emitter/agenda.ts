@@ -3,16 +3,20 @@
 import type { Cancel, Clock } from '../clock.ts';
 
 export interface Sleeper {
-  wakeAtMs: number;
-  /** Its place in the heap, or -1. Only the agenda sets these two. */
+  /** Its place in the heap, or -1. Only the agenda sets it. */
   heapIndex: number;
 }
 
 /** Timers run on monotonic time, so this is how long a forward step of the wall clock can go unnoticed. */
 const LONGEST_NAP_MS = 1000;
+/** Events cost less in batches. So after waking a crowd, the agenda lets the next one gather. */
+const CROWD = 8;
+const GATHER_MS = 3;
 
 export class Agenda<T extends Sleeper> {
   readonly #heap: T[] = [];
+  /** The time for each place in the heap. Side by side, they compare without a visit to any sleeper. */
+  readonly #timesMs: number[] = [];
   #alarmAtMs = Infinity;
   #cancelAlarm: Cancel | undefined;
 
@@ -23,58 +27,63 @@ export class Agenda<T extends Sleeper> {
 
   /** Replaces any earlier time for this sleeper. Infinity takes it off the agenda. */
   set(sleeper: T, wakeAtMs: number): void {
-    if (wakeAtMs === Infinity) {
-      this.#remove(sleeper);
-    } else if (sleeper.heapIndex < 0 || sleeper.wakeAtMs !== wakeAtMs) {
-      sleeper.wakeAtMs = wakeAtMs;
-      this.#sift(sleeper, sleeper.heapIndex < 0 ? this.#heap.push(sleeper) - 1 : sleeper.heapIndex);
-    }
-    if (wakeAtMs < this.#alarmAtMs || this.#heap.length === 0) this.#setAlarm();
+    if (wakeAtMs === Infinity) this.#remove(sleeper);
+    else this.#sift(sleeper, wakeAtMs, sleeper.heapIndex < 0 ? this.#grow(sleeper, wakeAtMs) : sleeper.heapIndex);
+    if (wakeAtMs < this.#alarmAtMs || this.#heap.length === 0) this.#setAlarm(0);
   }
 
   readonly #ring = (): void => {
     const nowMs = this.clock.nowMs();
-    for (let first = this.#heap[0]; first !== undefined && first.wakeAtMs <= nowMs; first = this.#heap[0]) {
+    let woken = 0;
+    for (; this.#heap.length > 0 && this.#timesMs[0]! <= nowMs; woken++) {
+      const first = this.#heap[0]!;
       this.#remove(first);
       this.wake(first);
     }
-    this.#setAlarm();
+    this.#setAlarm(woken >= CROWD ? GATHER_MS : 0);
   };
 
-  #setAlarm(): void {
+  #setAlarm(shortestNapMs: number): void {
     this.#cancelAlarm?.();
-    this.#alarmAtMs = this.#heap[0]?.wakeAtMs ?? Infinity;
-    const delayMs = Math.min(this.#alarmAtMs - this.clock.nowMs(), LONGEST_NAP_MS);
+    this.#alarmAtMs = this.#timesMs[0] ?? Infinity;
+    const delayMs = Math.max(shortestNapMs, Math.min(this.#alarmAtMs - this.clock.nowMs(), LONGEST_NAP_MS));
     this.#cancelAlarm = this.#heap.length > 0 ? this.clock.after(delayMs, this.#ring) : undefined;
+  }
+
+  /** Returns the index of the new place. */
+  #grow(sleeper: T, timeMs: number): number {
+    this.#heap.push(sleeper);
+    return this.#timesMs.push(timeMs) - 1;
   }
 
   #remove(sleeper: T): void {
     if (sleeper.heapIndex < 0) return;
-    const last = this.#heap.pop()!;
-    if (last !== sleeper) this.#sift(last, sleeper.heapIndex);
+    const [last, timeMs] = [this.#heap.pop()!, this.#timesMs.pop()!];
+    if (last !== sleeper) this.#sift(last, timeMs, sleeper.heapIndex);
     sleeper.heapIndex = -1;
   }
 
-  /** Moves a sleeper up or down from this index to where it belongs. */
-  #sift(sleeper: T, index: number): void {
-    const heap = this.#heap;
-    while (index > 0 && heap[(index - 1) >> 1]!.wakeAtMs > sleeper.wakeAtMs) {
-      index = this.#fill(index, (index - 1) >> 1);
-    }
-    for (let child = 2 * index + 1; child < heap.length; child = 2 * index + 1) {
-      if (child + 1 < heap.length && heap[child + 1]!.wakeAtMs < heap[child]!.wakeAtMs) child++;
-      if (heap[child]!.wakeAtMs >= sleeper.wakeAtMs) break;
+  /** Moves a sleeper up or down from this index to where its time belongs. */
+  #sift(sleeper: T, timeMs: number, index: number): void {
+    const timesMs = this.#timesMs;
+    while (index > 0 && timesMs[(index - 1) >> 1]! > timeMs) index = this.#fill(index, (index - 1) >> 1);
+    for (let child = 2 * index + 1; child < timesMs.length; child = 2 * index + 1) {
+      if (child + 1 < timesMs.length && timesMs[child + 1]! < timesMs[child]!) child++;
+      if (timesMs[child]! >= timeMs) break;
       index = this.#fill(index, child);
     }
-    heap[index] = sleeper;
-    sleeper.heapIndex = index;
+    this.#place(sleeper, timeMs, index);
   }
 
   /** Fills a gap from another place, and returns that place as the new gap. */
   #fill(gap: number, from: number): number {
-    const moved = this.#heap[from]!;
-    this.#heap[gap] = moved;
-    moved.heapIndex = gap;
+    this.#place(this.#heap[from]!, this.#timesMs[from]!, gap);
     return from;
+  }
+
+  #place(sleeper: T, timeMs: number, index: number): void {
+    this.#heap[index] = sleeper;
+    this.#timesMs[index] = timeMs;
+    sleeper.heapIndex = index;
   }
 }

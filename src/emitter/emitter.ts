@@ -88,7 +88,7 @@ export class Emitter {
     this.#lanes.set(assignment.namespace, lane);
     lane.size++;
     const ticker = new Ticker(assignment, this.#context);
-    const slot = { ticker, lane, inLine: false, wide: false, wakeAtMs: Infinity, heapIndex: -1 };
+    const slot = { ticker, lane, inLine: false, wide: false, heapIndex: -1 };
     this.#slots.set(assignment.key, slot);
     return slot;
   }

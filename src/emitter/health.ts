@@ -9,7 +9,8 @@ const QUIET_MS = 2000;
 const MIN_TIME_BETWEEN_RECOVERIES_MS = 10_000;
 
 export class Health {
-  lastSuccessMs: number | undefined;
+  /** 0 before the first. A field that is always a number is updated with no allocation. */
+  lastSuccessMs = 0;
   /** When the failure will be cleared, if no other comes first. */
   recoversAtMs = Infinity;
   #recoveredAtMs = -Infinity;

@@ -7,7 +7,7 @@ import type { Ticker } from '../emitter/ticker.ts';
 import { LEASE_DURATION_MS, type Leases, type WriteResult } from '../kube/leases.ts';
 import { cursorId, decodeCursors, encodeCursors } from './cursor-format.ts';
 
-export const CURSORS_ANNOTATION = 'samples.knative.dev/cursors';
+const CURSORS_ANNOTATION = 'samples.knative.dev/cursors';
 /** This bounds the repeats after a crash. It also sets the rate of Lease writes. */
 export const RENEW_INTERVAL_MS = 3400;
 export const RETRY_INTERVAL_MS = 500;

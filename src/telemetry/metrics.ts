@@ -1,5 +1,6 @@
 // Prometheus metrics. No label names a source, so a scrape is as small with 10,000 sources as with ten.
-import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { collectDefaultMetrics, Counter, Gauge, Registry } from 'prom-client';
+import { Histogram } from './histogram.ts';
 
 /** What the controller reports as it happens. */
 export interface Meter {
@@ -20,7 +21,6 @@ const GAUGES = {
 export type Gauges = Record<keyof typeof GAUGES, number>;
 
 const PREFIX = 'sample_source_';
-const SECONDS_BUCKETS = [0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 300];
 /** Further namespaces share one label value, which no namespace can have as its name. */
 const MAX_NAMESPACE_LABELS = 500;
 const OTHER_NAMESPACES = '_other';
@@ -30,8 +30,8 @@ export class Metrics implements Meter {
   readonly #events = this.#counter('events_total', 'Ticks settled, by outcome.', ['namespace', 'outcome']);
   readonly #attempts = this.#counter('attempts_total', 'Requests to sinks, by class of answer.', ['code']);
   readonly #reconciles = this.#counter('reconciles_total', 'Reconciles, by result.', ['result']);
-  readonly #lateness = this.#histogram('lateness_seconds', 'From when a tick is due until its first attempt.');
-  readonly #delivery = this.#histogram('delivery_seconds', 'From a request to a sink until its answer.');
+  readonly #lateness = new Histogram(`${PREFIX}lateness_seconds`, 'From when a tick is due until its first attempt.');
+  readonly #delivery = new Histogram(`${PREFIX}delivery_seconds`, 'From a request to a sink until its answer.');
   readonly #gauges = Object.entries(GAUGES).map(([key, [name, help]]) => ({
     key: key as keyof Gauges,
     gauge: new Gauge({ name: PREFIX + name, help, registers: [this.#registry] }),
@@ -49,14 +49,14 @@ export class Metrics implements Meter {
   }
 
   started(latenessMs: number): void {
-    this.#lateness.observe(latenessMs / 1000);
+    this.#lateness.observe(latenessMs);
   }
 
   /** A status of 0 means that no answer came. */
   answered(status: number, tookMs: number): void {
     const statusClass = Math.floor(status / 100);
     this.#answersByClass[statusClass] = (this.#answersByClass[statusClass] ?? 0) + 1;
-    this.#delivery.observe(tookMs / 1000);
+    this.#delivery.observe(tookMs);
   }
 
   settled(namespace: string, outcome: string, count: number): void {
@@ -75,7 +75,7 @@ export class Metrics implements Meter {
     }
   }
 
-  scrape(gauges: Gauges): Promise<string> {
+  async scrape(gauges: Gauges): Promise<string> {
     for (const { key, gauge } of this.#gauges) gauge.set(gauges[key]);
     this.#events.reset();
     for (const [namespace, counts] of this.#settledByNamespace) {
@@ -83,7 +83,7 @@ export class Metrics implements Meter {
     }
     this.#attempts.reset();
     this.#answersByClass.forEach((count, digit) => this.#attempts.inc({ code: digit ? `${digit}xx` : 'none' }, count));
-    return this.#registry.metrics();
+    return [await this.#registry.metrics(), this.#lateness, this.#delivery].join('\n');
   }
 
   #addNamespace(namespace: string): Record<string, number> {
@@ -96,9 +96,5 @@ export class Metrics implements Meter {
 
   #counter(name: string, help: string, labelNames: string[]): Counter {
     return new Counter({ name: PREFIX + name, help, labelNames, registers: [this.#registry] });
-  }
-
-  #histogram(name: string, help: string): Histogram {
-    return new Histogram({ name: PREFIX + name, help, buckets: SECONDS_BUCKETS, registers: [this.#registry] });
   }
 }
