@@ -11,7 +11,7 @@ export interface Window {
 export interface Tally {
   events: number;
   repeats: number;
-  /** Ticks that never came, although a later one of their source did. */
+  /** Ticks that never came, although a later one of their source did. At most 100 for each source. */
   gaps: number;
   sources: number;
   p50Ms: number;
@@ -20,6 +20,8 @@ export interface Tally {
 }
 
 export type Report = Record<string, Tally>;
+
+const MAX_GAPS_PER_SOURCE = 100;
 
 class PathTally {
   events = 0;
@@ -34,9 +36,11 @@ class PathTally {
       this.repeats++;
       return;
     }
-    // A source that is overloaded on purpose skips long runs, which are not worth remembering.
-    if (sequence - seen.next > 100) seen.next = sequence;
-    for (; seen.next <= sequence; seen.next++) if (seen.next < sequence) (seen.missing ??= new Set()).add(seen.next);
+    // A source that is overloaded on purpose skips so much that remembering it all would stall this process.
+    for (; seen.next < sequence && (seen.missing?.size ?? 0) < MAX_GAPS_PER_SOURCE; seen.next++) {
+      (seen.missing ??= new Set()).add(seen.next);
+    }
+    seen.next = Math.max(seen.next, sequence + 1);
     this.events++;
     this.countByLatenessMs[Math.max(0, Math.min(latenessMs, this.countByLatenessMs.length - 1))]!++;
   }
@@ -86,8 +90,9 @@ function headerOf(request: string, label: string): string {
 
 function count(request: string): void {
   const timeMs = Date.parse(headerOf(request, 'ce-time: '));
-  if (timeMs < window.fromMs || timeMs >= window.toMs) return;
-  const path = request.slice('POST '.length, request.indexOf(' HTTP'));
+  // What lies outside the window is tallied apart, so that this code is warm when the window opens.
+  const isInside = timeMs >= window.fromMs && timeMs < window.toMs;
+  const path = isInside ? request.slice('POST '.length, request.indexOf(' HTTP')) : 'outside';
   const tally = tallies.get(path) ?? new PathTally();
   tallies.set(path, tally);
   tally.add(headerOf(request, 'ce-source: '), Number(headerOf(request, 'ce-sequence: ')), Date.now() - timeMs);

@@ -28,9 +28,12 @@ export interface ResolvedSinks {
   serviceAccountName: string | undefined;
 }
 
+const MAX_SHARED_ENDPOINTS = 1000;
+
 export class Sinks {
   readonly #referents: Tracker<ObjectRef, Addressable>;
   readonly #tokens: Tracker<TokenRef, string>;
+  readonly #sharedEndpoints = new Map<string, Endpoint>();
 
   constructor(
     cluster: Cluster,
@@ -73,7 +76,7 @@ export class Sinks {
     for (const [index, address] of addresses.entries()) {
       const token = tokenRefs[index] && this.#tokenFor(tokenRefs[index]);
       if (token instanceof Problem) return token;
-      sinks.push({ address, endpoint: endpointAt(address, namespace, token) });
+      sinks.push({ address, endpoint: this.#endpointAt(address, namespace, token) });
     }
     return { sink: sinks[0]!, deadLetterSink: sinks[1], serviceAccountName: needed[0]?.serviceAccountName };
   }
@@ -103,6 +106,15 @@ export class Sinks {
       lookup.failure === 'NotFound' ? 'SinkNotFound' : 'SinkUnreadable',
       message,
     );
+  }
+
+  /** Thousands of sources may send to one Broker, and one endpoint for all of them stays in the processor's cache. */
+  #endpointAt(address: Address, namespace: string, token: string | undefined): Endpoint {
+    if (token !== undefined || address.caCerts !== undefined) return endpointAt(address, namespace, token);
+    if (this.#sharedEndpoints.size >= MAX_SHARED_ENDPOINTS) this.#sharedEndpoints.clear();
+    const key = `${namespace} ${address.url}`;
+    if (!this.#sharedEndpoints.has(key)) this.#sharedEndpoints.set(key, endpointAt(address, namespace));
+    return this.#sharedEndpoints.get(key)!;
   }
 
   #tokenFor(ref: TokenRef): string | Problem {
