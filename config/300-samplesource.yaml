@@ -68,6 +68,10 @@ spec:
           type: string
           jsonPath: .status.progress.nextTickTime
           priority: 1
+        - name: Error
+          type: string
+          jsonPath: .status.progress.lastError
+          priority: 1
       schema:
         openAPIV3Schema:
           description: A SampleSource sends templated CloudEvents to a sink, at an interval or on a cron schedule.

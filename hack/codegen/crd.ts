@@ -27,6 +27,7 @@ const PRINTER_COLUMNS = [
   { name: 'Skipped', type: 'integer', jsonPath: '.status.progress.skipped', priority: 1 },
   // A `date` column shows an age, which a time in the future does not have.
   { name: 'Next', type: 'string', jsonPath: '.status.progress.nextTickTime', priority: 1 },
+  { name: 'Error', type: 'string', jsonPath: '.status.progress.lastError', priority: 1 },
 ];
 
 export function crdYaml(): string {

@@ -1,7 +1,7 @@
 // `sample-source render`: the next events of each source, without waiting for their time. They are made only as fast
 // as they are read, so any count takes the same memory.
 import { setImmediate } from 'node:timers/promises';
-import type { Event, EventMaker } from '../event/event.ts';
+import type { Event, EventMaker, RenderError } from '../event/event.ts';
 import type { Tick } from '../schedule/schedule.ts';
 import { formatEvent, type FormatOptions } from './event-formats.ts';
 import { firstSchedule, keyOf, whyNoEvents } from './fresh-source.ts';
@@ -53,6 +53,6 @@ function tryToMake(maker: EventMaker, tick: Tick): Event | string {
   try {
     return maker.make(tick);
   } catch (error) {
-    return `${keyOf(maker.source)}: event ${tick.sequence} did not render: ${(error as Error).message}`;
+    return `${keyOf(maker.source)}: ${(error as RenderError).problem.message}`;
   }
 }

@@ -126,7 +126,7 @@ export class Sinks {
       `--serviceaccount ${this.settings.systemNamespace}:sample-source-controller`;
     const cause =
       lookup.failure === 'Forbidden' ? `this namespace has not allowed that. Run: ${grant}` : lookup.message;
-    const message = `the sink needs a token for ${ref.serviceAccountName}, but ${cause}`;
+    const message = `the sink needs a token for service account ${ref.serviceAccountName}, but ${cause}`;
     return Problem.at(['spec', 'serviceAccountName'], 'TokenUnavailable', message);
   }
 }

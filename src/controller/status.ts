@@ -76,14 +76,14 @@ function completion(anchor: Anchor | undefined, schedule: Schedule | undefined, 
   const { count = Infinity, endAt } = anchor.timing;
   const settled = cursor.unsettled.length === 0 && cursor.next >= schedule.first;
   if (settled && cursor.next >= count) {
-    return { status: 'True', reason: 'CountReached', message: `all ${cursor.next} ticks are settled` };
+    return { status: 'True', reason: 'CountReached', message: `every tick is settled, ${cursor.next} in all` };
   }
   if (!settled || schedule.suspended || schedule.timeMs(cursor.next) < Infinity) {
     return { status: 'False', reason: 'TicksRemain' };
   }
   return cursor.next === 0
     ? { status: 'True', reason: 'NeverFires', message: `the schedule never fires: it has no tick before ${endAt}` }
-    : { status: 'True', reason: 'EndReached', message: `all ${cursor.next} ticks until ${endAt} are settled` };
+    : { status: 'True', reason: 'EndReached', message: `every tick until ${endAt} is settled, ${cursor.next} in all` };
 }
 
 function progressOf(
@@ -94,7 +94,8 @@ function progressOf(
   nowMs: number,
 ): Progress {
   const { state, lastSuccessMs } = ticker?.health ?? {};
-  const nextTickMs = schedule.timeMs(schedule.firstAfter(nowMs));
+  // A replica whose clock is ahead may have sent ticks that are not yet due on this one's.
+  const nextTickMs = schedule.timeMs(Math.max(schedule.firstAfter(nowMs), cursor.next));
   return {
     sent: sentCount(cursor),
     failed: cursor.failed,

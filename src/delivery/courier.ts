@@ -3,7 +3,7 @@
 import { Problem } from '../api/conditions.ts';
 import type { DeliverySpec } from '../api/spec.ts';
 import type { Cancel, Clock } from '../clock.ts';
-import type { Event, EventMaker } from '../event/event.ts';
+import type { Event, EventMaker, RenderError } from '../event/event.ts';
 import { toHttp } from '../event/http-binding.ts';
 import type { Tick } from '../schedule/schedule.ts';
 import { Breaker } from './breaker.ts';
@@ -187,8 +187,7 @@ export class Courier {
       if (deadLetter) event.shared = event.shared.with(deadLetter.extensions);
       return event;
     } catch (error) {
-      const message = `event ${tick.sequence} did not render: ${(error as Error).message}`;
-      this.listener.onFailure(Problem.at(['spec'], 'RenderFailed', message));
+      this.listener.onFailure((error as RenderError).problem);
       return undefined;
     }
   }

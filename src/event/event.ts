@@ -29,6 +29,18 @@ export interface Event {
   body: string;
 }
 
+type TemplateField = 'messageTemplate' | 'eventSubject';
+
+/** A template that passed its trial has failed on a later tick. */
+export class RenderError extends Error {
+  readonly problem: Problem;
+
+  constructor(field: TemplateField, { sequence }: TickFacts, cause: string) {
+    super(`event ${sequence} did not render: ${cause}`);
+    this.problem = Problem.at(['spec', field], 'RenderFailed', this.message);
+  }
+}
+
 /** Enough for any 64-bit number, so that sequences sort as text. */
 const SEQUENCE_DIGITS = 20;
 const MAX_SUBJECT_LENGTH = 4096;
@@ -54,10 +66,7 @@ export class EventMaker {
     if (variables instanceof Problem) return variables;
 
     const trial = factsOf(source, idNamespace(source.uid), { epoch: 0, sequence: 0, timeMs: source.createdMs });
-    const compile = (
-      field: 'messageTemplate' | 'eventSubject',
-      contentType?: string,
-    ): Message | Problem | undefined => {
+    const compile = (field: TemplateField, contentType?: string): Message | Problem | undefined => {
       const text = spec[field];
       try {
         return text ? compileMessage(text, { engine: spec.templateEngine, contentType, variables, trial }) : undefined;
@@ -77,13 +86,13 @@ export class EventMaker {
     return eventId(this.#idNamespace, tick);
   }
 
-  /** Throws if a template fails on this tick. */
+  /** Throws a RenderError if a template fails on this tick. */
   make(tick: Tick): Event {
     const { timing } = this.source;
     const facts = factsOf(this.source, this.#idNamespace, tick);
-    const subject = this.subject?.render(facts).trim() || undefined;
+    const subject = render('eventSubject', this.subject, facts)?.trim() || undefined;
     if (subject !== undefined && subject.length > MAX_SUBJECT_LENGTH) {
-      throw new RangeError(`the subject is longer than ${MAX_SUBJECT_LENGTH} characters`);
+      throw new RenderError('eventSubject', facts, `it is longer than ${MAX_SUBJECT_LENGTH} characters`);
     }
     return {
       id: facts.id,
@@ -92,9 +101,17 @@ export class EventMaker {
       subject,
       shared: this.shared,
       body:
-        this.message?.render(facts) ??
+        render('messageTemplate', this.message, facts) ??
         JSON.stringify({ sequence: tick.sequence, heartbeat: timing.interval ?? timing.schedule }),
     };
+  }
+}
+
+function render(field: TemplateField, message: Message | undefined, facts: TickFacts): string | undefined {
+  try {
+    return message?.render(facts);
+  } catch (error) {
+    throw new RenderError(field, facts, (error as Error).message);
   }
 }
 

@@ -13,12 +13,15 @@ export interface Notice {
   message: string;
 }
 
+/** It bears the time at which it happened, however long it waits. */
+type Waiting = Notice & { lastTimestamp: string };
+
 const PACE_MS = 250;
 const MAX_WAITING = { Warning: 500, Normal: 50 };
 const MAX_REMEMBERED = 20_000;
 
 export class Recorder {
-  readonly #waiting = { Warning: new Map<string, Notice>(), Normal: new Map<string, Notice>() };
+  readonly #waiting = { Warning: new Map<string, Waiting>(), Normal: new Map<string, Waiting>() };
   /** The Event that each object and reason was last recorded in. */
   readonly #recorded = new Map<string, { name: string; count: number }>();
 
@@ -29,7 +32,9 @@ export class Recorder {
 
   record(notice: Notice): void {
     const waiting = this.#waiting[notice.type];
-    if (waiting.size < MAX_WAITING[notice.type]) waiting.set(`${notice.involvedObject.uid}/${notice.reason}`, notice);
+    if (waiting.size >= MAX_WAITING[notice.type]) return;
+    const lastTimestamp = new Date(this.cluster.clock.nowMs()).toISOString();
+    waiting.set(`${notice.involvedObject.uid}/${notice.reason}`, { ...notice, lastTimestamp });
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -47,10 +52,10 @@ export class Recorder {
     }
   }
 
-  async #write(key: string, notice: Notice, signal: AbortSignal): Promise<void> {
-    const { api, clock } = this.cluster;
+  async #write(key: string, notice: Waiting, signal: AbortSignal): Promise<void> {
+    const { api } = this.cluster;
     const path = pathOf('v1', 'events', notice.involvedObject.namespace);
-    const latest = { message: redactUrls(notice.message), lastTimestamp: new Date(clock.nowMs()).toISOString() };
+    const latest = { message: redactUrls(notice.message), lastTimestamp: notice.lastTimestamp };
 
     const recorded = this.#recorded.get(key);
     try {

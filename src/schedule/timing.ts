@@ -46,7 +46,10 @@ function cronTiming(text: string, timezoneField: string | undefined): Timing | P
   try {
     if (!CronExpression.parse(schedule).everMatches) return invalid('schedule', 'never fires: no date matches it');
   } catch (error) {
-    return invalid('schedule', `is no cron expression: ${(error as Error).message.replace(/^CronPattern: /, '')}`);
+    return invalid(
+      'schedule',
+      `is not a valid cron expression: ${(error as Error).message.replace(/^CronPattern: /, '')}`,
+    );
   }
   return { schedule, timezone };
 }

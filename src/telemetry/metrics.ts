@@ -77,6 +77,7 @@ export class Metrics implements Meter {
 
   async scrape(gauges: Gauges): Promise<string> {
     for (const { key, gauge } of this.#gauges) gauge.set(gauges[key]);
+    for (const result of ['success', 'error']) this.#reconciles.inc({ result }, 0);
     this.#events.reset();
     for (const [namespace, counts] of this.#settledByNamespace) {
       for (const [outcome, count] of Object.entries(counts)) this.#events.inc({ namespace, outcome }, count);

@@ -145,6 +145,9 @@ describe('the emitter', () => {
       expect(requests.map(({ body }) => body)).to.deep.equal(['3', '6', '-6']);
       expect(tickers.outcomes).to.include({ sent: 3, failed: 1 });
       expect(ticker.health.state).to.include({ reason: 'RenderFailed' });
+      expect(ticker.health.state)
+        .to.have.property('message')
+        .that.matches(/^spec.messageTemplate: event \d+ did not/);
     });
   });
 
