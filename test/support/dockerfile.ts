@@ -46,7 +46,7 @@ export async function replayDockerfile(scratch: Scratch): Promise<Stage> {
         await scratch.run(rest, join(stage.root, stage.workdir), stage.env);
         break;
       case 'ENV':
-        Object.assign(stage.env, Object.fromEntries(words.map((word) => word.split('='))));
+        Object.assign(stage.env, Object.fromEntries(words.map((word) => word.split(/=(.*)/))));
         break;
       case 'USER':
         stage.user = rest;
