@@ -132,14 +132,14 @@ async function soak(rig: Rig): Promise<void> {
   console.log(`Soak: ${events} events, ${gaps} gaps, ${repeats} repeats; lateness p99 ${p99Ms} ms`);
 }
 
-/** As many sources as a replica takes by default, and a few more, at the same total rate as `steady`. */
+/** As many sources as a replica takes by default, and a few more. */
 async function maximum(rig: Rig): Promise<void> {
-  await rig.create('maximum', 0, 2 * MANY + 10, { interval: '2s' });
+  await rig.create('maximum', 0, 2 * MANY + 10, { interval: '5s' });
   await caughtUp(rig, 2 * MANY);
-  const { tallies, rssMiB } = await measure(rig);
+  const { tallies, rssMiB } = await measure(rig, 30);
   const table = await rig.plane.kubectl(['get', 'samplesources', '--all-namespaces']);
   const refused = table.split('ReplicaFull').length - 1;
-  console.log(`${2 * MANY} sources every 2 s: ${describe(tallies['/maximum']!, MANY * SECONDS)}
+  console.log(`${2 * MANY} sources every 5 s: ${describe(tallies['/maximum']!, 2 * MANY * 6)}
   RSS ${rssMiB.toFixed(0)} MiB; ${refused} of 10 more sources show ReplicaFull`);
 }
 
