@@ -5,7 +5,8 @@
 import { randomInt } from 'node:crypto';
 import { createServer } from 'node:net';
 
-const LOWEST_PORT = 2_000;
+/** `fetch` refuses some ports, of which 10080 is the highest. */
+const LOWEST_PORT = 10_081;
 const FIRST_EPHEMERAL_PORT = 16_000;
 const MAX_TRIES = 100;
 
