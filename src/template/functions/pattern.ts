@@ -39,7 +39,7 @@ export function* matchesOf(source: string, text: string, budget: Budget): Genera
   const groupCount = pattern.groupCount();
   const stepsPerRead = (pattern.programSize() / INSTRUCTIONS_PER_STEP) * (1 + groupCount / MAX_GROUPS);
   // `find` never builds a DFA, whose cache would make the cost depend on earlier renders.
-  const matcher = pattern.matcher(new MeteredText(text, budget, stepsPerRead) as unknown as string);
+  const matcher = pattern.matcher(metered(text, budget, stepsPerRead));
   const group = (reference: string): string => {
     const names = pattern.namedGroups();
     const number = Object.hasOwn(names, reference) ? names[reference]! : groupNumber(reference);
@@ -62,27 +62,23 @@ function groupNumber(reference: string): number {
   return /^(?:0|[1-9]\d*)$/.test(reference) ? Number(reference) : Infinity;
 }
 
-/** Text that charges the budget whenever re2js reads it. */
-class MeteredText extends String {
-  constructor(
-    private readonly text: string,
-    private readonly budget: Budget,
-    private readonly stepsPerRead: number,
-  ) {
-    super(text);
-  }
-
-  override charCodeAt(index: number): number {
-    this.budget.spend(this.stepsPerRead);
-    return this.text.charCodeAt(index);
-  }
-
-  override indexOf(wanted: string, from = 0): number {
-    const found = this.text.indexOf(wanted, from);
-    const scanned = (found < 0 ? this.text.length : found) - from;
-    this.budget.spendOnText(scanned * Math.max(1, wanted.length / 16));
-    return found;
-  }
+/**
+ * Text that charges the budget whenever re2js reads it. This is not a subclass of String, because declaring one makes
+ * V8 stop optimising calls of string methods in the whole process.
+ */
+function metered(text: string, budget: Budget, stepsPerRead: number): string {
+  return Object.assign(Object(text) as string, {
+    charCodeAt(index: number): number {
+      budget.spend(stepsPerRead);
+      return text.charCodeAt(index);
+    },
+    indexOf(wanted: string, from = 0): number {
+      const found = text.indexOf(wanted, from);
+      const scanned = (found < 0 ? text.length : found) - from;
+      budget.spendOnText(scanned * Math.max(1, wanted.length / 16));
+      return found;
+    },
+  });
 }
 
 function compiled(source: string, budget: Budget): Re2.RE2JS {
