@@ -40,3 +40,17 @@ export function parseDatetimeMs(text: string): number | undefined {
   const ns = parseDatetimeNs(text);
   return ns === undefined ? undefined : Number(ns / 1_000_000n);
 }
+
+/** `toISOString` is slow, and the events of one second differ only in their milliseconds. */
+const lastFormatted = { second: NaN, text: '' };
+
+/** RFC 3339 in UTC, with milliseconds. Undefined if there is no time, or it is infinite. */
+export function formatTime(timeMs: number | undefined): string | undefined {
+  if (timeMs === undefined || !Number.isFinite(timeMs)) return undefined;
+  const second = Math.floor(timeMs / 1000);
+  if (second !== lastFormatted.second) {
+    lastFormatted.text = new Date(1000 * second).toISOString().slice(0, -'000Z'.length);
+    lastFormatted.second = second;
+  }
+  return `${lastFormatted.text}${String(Math.floor(timeMs) - 1000 * second).padStart(3, '0')}Z`;
+}

@@ -10,17 +10,16 @@ const QUIET_MS = 2000;
 const MIN_TIME_BETWEEN_RECOVERIES_MS = 10_000;
 
 export class Health {
+  /** 0 before the first. */
+  lastSuccessMs = 0;
   #state: HealthState;
   #recoversAtMs = Infinity;
   #recoveredAtMs = -Infinity;
 
   /** Goes on from what an earlier replica knew. */
-  constructor(
-    state: HealthState,
-    /** 0 before the first. */
-    public lastSuccessMs: number,
-  ) {
+  constructor(state: HealthState, lastSuccessMs: number) {
     this.#state = state;
+    this.lastSuccessMs = lastSuccessMs;
   }
 
   /** A source does not recover while some event still waits for a retry. */

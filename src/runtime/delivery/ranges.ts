@@ -56,8 +56,11 @@ export function joinIgnoringAttempts(ranges: readonly Range[]): Range[] {
   return joined;
 }
 
+/** Most lists never hold anything, and share this array until they do. */
+const NO_RANGES: Range[] = [];
+
 export class RangeList {
-  readonly #ranges: Range[] = [];
+  #ranges = NO_RANGES;
 
   /** In rising order, and without overlap. */
   get ranges(): readonly Range[] {
@@ -75,6 +78,7 @@ export class RangeList {
 
   /** Adds events that are not in the list yet. */
   add(range: Range): void {
+    if (this.#ranges === NO_RANGES) this.#ranges = [];
     const position = this.#positionOf(range.from);
     this.#ranges.splice(position, 0, { ...range });
     this.#joinWithNext(position);

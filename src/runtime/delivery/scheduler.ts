@@ -75,7 +75,6 @@ export class Scheduler {
       inFlightBytes: 0,
       waitingBytes: 0,
       heapIndex: -1,
-      fireAtMs: 0,
     };
     this.#entries.set(outbox, entry);
     return outbox;

@@ -2,11 +2,9 @@
 // No timer fires before its time on the wall clock, even if the real timer is early or the clock steps back.
 import type { Cancel, Clock } from '../clock.ts';
 
-/** Only the heap sets these. */
 export interface Timer {
-  /** The timer's position in the heap, or -1 if it is not set. */
+  /** The timer's position in the heap, or -1 if it is not set. Only the heap changes it. */
   heapIndex: number;
-  fireAtMs: number;
 }
 
 /** Real timers run on monotonic time, so this is how long a forward step of the wall clock can go unnoticed. */
@@ -17,6 +15,8 @@ const BATCH_WAIT_MS = 3;
 
 export class TimerHeap<T extends Timer> {
   readonly #heap: T[] = [];
+  /** The time of each timer in `#heap`. Comparing them here is much quicker than visiting thousands of timers. */
+  readonly #timesMs: number[] = [];
   #wakeAtMs = Infinity;
   #cancelWake: Cancel | undefined;
 
@@ -29,17 +29,21 @@ export class TimerHeap<T extends Timer> {
   set(timer: T, fireAtMs: number): void {
     if (fireAtMs === Infinity) {
       this.#remove(timer);
-    } else if (timer.heapIndex < 0 || timer.fireAtMs !== fireAtMs) {
-      timer.fireAtMs = fireAtMs;
-      this.#sift(timer, timer.heapIndex < 0 ? this.#heap.push(timer) - 1 : timer.heapIndex);
+    } else {
+      this.#sift(timer, fireAtMs, timer.heapIndex < 0 ? this.#heap.length : timer.heapIndex);
     }
     if (fireAtMs < this.#wakeAtMs || this.#heap.length === 0) this.#planWake(0);
+  }
+
+  get #firstTimeMs(): number {
+    return this.#timesMs[0] ?? Infinity;
   }
 
   readonly #wake = (): void => {
     const nowMs = this.clock.nowMs();
     let fired = 0;
-    for (let first = this.#heap[0]; first !== undefined && first.fireAtMs <= nowMs; first = this.#heap[0]) {
+    while (this.#firstTimeMs <= nowMs) {
+      const first = this.#heap[0]!;
       this.#remove(first);
       this.fire(first);
       fired++;
@@ -49,7 +53,7 @@ export class TimerHeap<T extends Timer> {
 
   #planWake(shortestSleepMs: number): void {
     this.#cancelWake?.();
-    this.#wakeAtMs = this.#heap[0]?.fireAtMs ?? Infinity;
+    this.#wakeAtMs = this.#firstTimeMs;
     const delayMs = Math.max(shortestSleepMs, Math.min(this.#wakeAtMs - this.clock.nowMs(), LONGEST_SLEEP_MS));
     this.#cancelWake = this.#heap.length > 0 ? this.clock.after(delayMs, this.#wake) : undefined;
   }
@@ -57,29 +61,32 @@ export class TimerHeap<T extends Timer> {
   #remove(timer: T): void {
     if (timer.heapIndex < 0) return;
     const last = this.#heap.pop()!;
-    if (last !== timer) this.#sift(last, timer.heapIndex);
+    const lastTimeMs = this.#timesMs.pop()!;
+    if (last !== timer) this.#sift(last, lastTimeMs, timer.heapIndex);
     timer.heapIndex = -1;
   }
 
   /** Moves a timer up or down from this position to where its time belongs. */
-  #sift(timer: T, index: number): void {
+  #sift(timer: T, timeMs: number, index: number): void {
     const heap = this.#heap;
-    while (index > 0 && heap[(index - 1) >> 1]!.fireAtMs > timer.fireAtMs) {
+    const timesMs = this.#timesMs;
+    while (index > 0 && timesMs[(index - 1) >> 1]! > timeMs) {
       const parent = (index - 1) >> 1;
-      this.#place(heap[parent]!, index);
+      this.#place(heap[parent]!, timesMs[parent]!, index);
       index = parent;
     }
     for (let child = 2 * index + 1; child < heap.length; child = 2 * index + 1) {
-      if (child + 1 < heap.length && heap[child + 1]!.fireAtMs < heap[child]!.fireAtMs) child++;
-      if (heap[child]!.fireAtMs >= timer.fireAtMs) break;
-      this.#place(heap[child]!, index);
+      if (child + 1 < heap.length && timesMs[child + 1]! < timesMs[child]!) child++;
+      if (timesMs[child]! >= timeMs) break;
+      this.#place(heap[child]!, timesMs[child]!, index);
       index = child;
     }
-    this.#place(timer, index);
+    this.#place(timer, timeMs, index);
   }
 
-  #place(timer: T, index: number): void {
+  #place(timer: T, timeMs: number, index: number): void {
     this.#heap[index] = timer;
+    this.#timesMs[index] = timeMs;
     timer.heapIndex = index;
   }
 }

@@ -17,9 +17,12 @@ export interface Request extends Attempt {
 const MAX_BURST = 64;
 const SPACING_MS = 100;
 
+/** Most windows are empty for most of the time, and then keep no array of their own. */
+const NO_REQUESTS: readonly Request[] = [];
+
 export class Window {
   /** In the order in which they were started. */
-  readonly requests: Request[] = [];
+  requests = NO_REQUESTS;
   #bytes = 0;
   #connectionBytes = 0;
 
@@ -37,19 +40,20 @@ export class Window {
 
   add(request: Request, posted: Posted): void {
     request.posted = posted;
-    this.requests.push(request);
+    this.requests = this.requests.length === 0 ? [request] : [...this.requests, request];
     this.#bytes += posted.bytes;
     this.#connectionBytes += posted.connectionBytes;
   }
 
   remove(request: Request): void {
-    this.requests.splice(this.requests.indexOf(request), 1);
+    this.requests = this.requests.length === 1 ? NO_REQUESTS : this.requests.filter((other) => other !== request);
     this.#bytes -= request.posted!.bytes;
     this.#connectionBytes -= request.posted!.connectionBytes;
   }
 
   cancelAll(): void {
-    for (const { posted } of this.requests.splice(0)) posted!.cancel();
+    for (const { posted } of this.requests) posted!.cancel();
+    this.requests = NO_REQUESTS;
     this.#bytes = 0;
     this.#connectionBytes = 0;
   }

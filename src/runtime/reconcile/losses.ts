@@ -1,6 +1,7 @@
 // Announces the events that did not reach their sink, in a log line and a Warning Event that give their times.
 // A source's first loss is announced at once. Later ones are added up, and announced together every 10 s.
 // If a namespace has more such sources than there is room for, the rest share one log line and get no Event.
+import { formatTime } from '../../formats/datetime.ts';
 import { Allowance } from '../budgets/allowance.ts';
 import { LOSS_TOTALS } from '../budgets/limits.ts';
 import { type Clock, sleep } from '../clock.ts';
@@ -132,8 +133,4 @@ function describe({ count, firstMs, lastMs }: Tally): string {
   const [first, last] = [formatTime(firstMs), formatTime(lastMs)];
   if (count === 1) return first === undefined ? '1 event was' : `the event of ${first} was`;
   return first === undefined ? `${count} events were` : `${count} events from ${first} to ${last} were`;
-}
-
-function formatTime(timeMs: number): string | undefined {
-  return Number.isFinite(timeMs) ? new Date(timeMs).toISOString() : undefined;
 }

@@ -1,5 +1,6 @@
 // What the status and the metrics say of a source's deliveries: its progress, its latest runs, and whether it is
 // delivering. The report only watches the outboxes, and never steers them.
+import { formatTime } from '../../formats/datetime.ts';
 import type { Clock } from '../../runtime/clock.ts';
 import type { Cursor } from '../../runtime/delivery/cursor.ts';
 import { firstNotDue } from '../../runtime/delivery/event-series.ts';
@@ -89,7 +90,7 @@ export class Report {
       ...totalsOf(cursor),
       lastSuccessTime: formatTime(this.lastSuccessMs),
       lastError: typeof health === 'object' ? health.message : undefined,
-      nextTickTime: formatTime(finite(current.timeMs(next))),
+      nextTickTime: formatTime(current.timeMs(next)),
       behind: formatAge(lag.behindMs),
     };
     if (stored?.history) this.#history ??= new History();
@@ -127,8 +128,4 @@ export class Report {
 
 function finite(timeMs: number): number | undefined {
   return timeMs === Infinity ? undefined : timeMs;
-}
-
-function formatTime(timeMs: number | undefined): string | undefined {
-  return timeMs === undefined ? undefined : new Date(timeMs).toISOString();
 }

@@ -21,6 +21,8 @@ export function catchUpMsOf({ catchUp }: Spec): number {
 export class ScheduledSeries extends TickSeries {
   #timeline: Timeline;
   #jitterMs = 0;
+  /** Only a source with jitter needs it. */
+  #idNamespace: string | undefined;
   #catchUpMs = DEFAULT_CATCH_UP_MS;
   /** Delivery asks many times about the next two ticks, and cron and jitter are slow to work out. */
   readonly #recent = [noTimes(), noTimes()] as const;
@@ -81,7 +83,8 @@ export class ScheduledSeries extends TickSeries {
   /** It comes from the tick's id, so that every replica picks the same. */
   #jitterOf(index: number, timeMs: number): number {
     if (this.#jitterMs === 0 || timeMs === Infinity) return 0;
-    const id = eventId(idNamespaceOf(this.uid), this.#timeline.scheduleOf(index).tick(index, timeMs));
+    this.#idNamespace ??= idNamespaceOf(this.uid);
+    const id = eventId(this.#idNamespace, this.#timeline.scheduleOf(index).tick(index, timeMs));
     return Math.floor((parseInt(id.slice(0, 8), 16) / 2 ** 32) * this.#jitterMs);
   }
 }
