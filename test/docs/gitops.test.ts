@@ -7,6 +7,7 @@ import { PROGRAM, ROOT } from '../../hack/install.ts';
 import { findTool } from '../../hack/tools.ts';
 import { useScratch } from '../support/scratch.ts';
 import { useSinks } from '../support/sink.ts';
+import { blocksOf } from './pages.ts';
 
 const page = (name: string) => readFileSync(join(ROOT, 'docs', name), 'utf8');
 /** The code blocks whose first line names a file. */
@@ -35,7 +36,16 @@ describe('the GitOps and migration pages', () => {
     for (const [name, text] of filesIn(gitops)) write(name, text);
     write('chart/Chart.yaml', 'apiVersion: v2\nname: example\nversion: 1.0.0\n');
     write('chart/message.txt', 'shop event {{.sequence}}');
-    cpSync(join(ROOT, 'config/kustomize'), join(scratch.dir, 'sample-source'), { recursive: true });
+    cpSync(join(ROOT, 'config'), join(scratch.dir, 'sample-source'), { recursive: true });
+  });
+
+  it('install the controller with its image and its alerts, and the roles before the CRD', async () => {
+    const objects = parseAllDocuments(await run('kustomize build controller')).map((document) => document.toJS());
+    const kinds = objects.map(({ kind }) => kind);
+    expect(kinds.lastIndexOf('ClusterRole')).to.be.below(kinds.indexOf('CustomResourceDefinition'));
+    const { Deployment, PodMonitor, PrometheusRule } = Object.fromEntries(objects.map((each) => [each.kind, each]));
+    expect(Deployment.spec.template.spec.containers[0].image).to.match(/^registry\.example\.com\/sample-source:\d/);
+    for (const { metadata } of [PodMonitor, PrometheusRule]) expect(metadata.labels).to.have.property('release');
   });
 
   it("carry kustomize's generated names into a source", async () => {
@@ -90,9 +100,10 @@ describe('the GitOps and migration pages', () => {
   });
 
   it('convert a PingSource as shown', async () => {
-    const files = filesIn(migration);
-    write('ping.yaml', files.get('ping.yaml')!);
-    await run(commandsIn(migration)[0]!);
-    expect(readFileSync(join(scratch.dir, 'converted.yaml'), 'utf8')).to.equal(files.get('converted.yaml'));
+    const name = 'base/report.yaml';
+    write(name, filesIn(migration).get(name)!);
+    for (const command of commandsIn(migration)) await run(command);
+    const [, converted] = blocksOf('docs/migration.md').filter(({ language }) => language === 'yaml');
+    expect(readFileSync(join(scratch.dir, name), 'utf8')).to.equal(converted!.text);
   });
 });
