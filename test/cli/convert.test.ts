@@ -87,7 +87,7 @@ describe('convert', () => {
     const sink = { uri: `http://127.0.0.1:${(server.address() as AddressInfo).port}` };
     const common = { schedule: '@every 1h', sink, ceOverrides: { extensions: { team: '{{a}}' } } };
     const converted = await convert(
-      documents(...BODIES.map((body, index) => ping(`p${index}`, { ...common, ...body }))),
+      documents(...BODIES.map((body, index) => ping(`p${index}`, { ...common, ...body }, { uid: 'stored' }))),
     );
     const oneShots = read(converted.stdout).map((source) => ({ ...source, spec: { ...source.spec, count: 1 } }));
     await cli(['run', '-f', '-'], documents(...oneShots)).finally(() => server.close());
@@ -158,6 +158,38 @@ describe('convert', () => {
     });
   }
 
+  it('finds the kustomization above a file that is given alone', async () => {
+    const dir = join(scratch.dir, 'overlay');
+    mkdirSync(join(dir, 'parts'), { recursive: true });
+    const text = JSON.stringify(ping('a', {}));
+    for (const name of ['patch', 'whole']) writeFileSync(join(dir, 'parts', `${name}.yaml`), text);
+    const kustomization = { resources: ['parts/whole.yaml'], patches: [{ path: 'parts/patch.yaml' }] };
+    writeFileSync(join(dir, 'Kustomization'), JSON.stringify(kustomization));
+    const [patch, whole] = await Promise.all(
+      ['patch', 'whole'].map((name) => cli(['convert', '-f', join(dir, 'parts', `${name}.yaml`)])),
+    );
+    expect(patch).to.include({ code: 1, stdout: text });
+    expect(patch!.stderr).to.include('a: not converted: it is a kustomize patch');
+    expect(whole).to.include({ code: 0, stderr: 'Converted 1 PingSource\n' });
+  });
+
+  it('names each default that would override a base, if nothing tells whether it is given a patch', async () => {
+    const body = { data: 'a', contentType: 'text/plain' };
+    const specs = [{}, { data: 'a' }, { ...body, schedule: undefined }, body];
+    const { stderr } = await convert(documents(...specs.map((spec) => ping('a', spec))));
+    const named = lines(stderr).map(
+      (line) => /defaults were written for (.*); if it is a kustomize patch/.exec(line)?.[1],
+    );
+    expect(named).to.eql(['messageTemplate, contentType', 'contentType', 'schedule', undefined]);
+  });
+
+  it('refuses a namespace that no cluster could have, such as an empty one', async () => {
+    for (const result of await Promise.all(['', 'Shop'].map((namespace) => convert(COMMENTED, '-n', namespace)))) {
+      expect(result).to.include({ code: 1, stdout: '' });
+      expect(result.stderr).to.match(/^sample-source: --namespace: /);
+    }
+  });
+
   it('does not guess a namespace in place, so that a second run with -n gives the right source', async () => {
     const path = join(scratch.dir, 'no-namespace.yaml');
     writeFileSync(path, COMMENTED);
@@ -203,7 +235,8 @@ describe('convert', () => {
     ];
     const { code, stdout, stderr } = await convert(documents(...cases.map(([object]) => object)));
     for (const [index, [, note]] of cases.entries()) {
-      expect(lines(stderr).find((line) => line.startsWith(`stdin:${index + 1}:`))).to.include(note);
+      const notes = lines(stderr).filter((line) => line.startsWith(`stdin:${index + 1}:`));
+      expect(notes.join()).to.include(note);
     }
     expect(stdout.endsWith(documents(...cases.slice(3).map(([object]) => object)))).to.equal(true);
     expect(stderr).to.include('Converted 3 PingSources\nsample-source: 4 PingSources must be converted by hand');

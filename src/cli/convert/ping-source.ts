@@ -31,7 +31,12 @@ export function isPingSource(value: unknown): value is Fields {
   return isRecord(value) && value.kind === 'PingSource' && String(value.apiVersion).startsWith('sources.knative.dev/');
 }
 
-export function convertPingSource(object: Fields, defaultNamespace: string | undefined): Conversion {
+/** `isResource` is true if a kustomization lists its file as a resource, which rules out a patch. */
+export function convertPingSource(
+  object: Fields,
+  defaultNamespace: string | undefined,
+  isResource: boolean,
+): Conversion {
   const { status: _, ...ping } = object;
   const obstacle = obstacleIn(ping);
   if (obstacle !== undefined) return { notes: [obstacle] };
@@ -52,7 +57,8 @@ export function convertPingSource(object: Fields, defaultNamespace: string | und
   const notes = sinkNotes(common.sink as Fields, namespace);
   if (given === undefined)
     notes.push('it names no namespace, so eventSource says "default"; give the real one with -n');
-  if (!schedule) notes.push('it has no schedule, so it got the default, every minute; is it only a kustomize patch?');
+  const isStored = (ping.metadata as Fields).uid !== undefined;
+  if (!isResource && !isStored) notes.push(...defaultNotes(ping.spec as PingSpec));
 
   let faults: string[] = [];
   for (const body of bodiesFor(data ?? '', dataBase64 ?? '')) {
@@ -119,6 +125,17 @@ function firstEvent(source: Fields, namespace: string): OutgoingEvent | string[]
     return manifests.faults.map((fault) => fault.replace(/^\S+ /, ''));
   const { timing, createdMs } = maker.source;
   return maker.make(new GridTick({ epoch: 1, time: new Date(createdMs).toISOString(), timing }, 0, createdMs));
+}
+
+/** A patch leaves out the fields that it takes from its base, and a whole PingSource those that have their default. */
+function defaultNotes({ schedule, data, dataBase64, contentType }: PingSpec): string[] {
+  const given = { schedule, messageTemplate: data || dataBase64, contentType: (data || dataBase64) && contentType };
+  const defaulted = Object.entries(given).flatMap(([field, value]) => (value ? [] : field));
+  if (defaulted.length === 0) return [];
+  return [
+    `PingSource's defaults were written for ${defaulted.join(', ')}; ` +
+      'if it is a kustomize patch, they would override its base, so convert it by hand',
+  ];
 }
 
 function sinkNotes({ ref, audience }: Fields, namespace: string): string[] {

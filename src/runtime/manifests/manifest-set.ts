@@ -16,9 +16,13 @@ export interface ManifestOptions extends FileOptions {
 }
 
 export async function readManifests(kind: Kind, options: ManifestOptions, input: FileInput): Promise<ManifestSet> {
-  const [complaint] = validateFormat('dns1123Label', options.namespace);
-  if (complaint !== undefined) throw new Error(`--namespace: ${complaint}`);
+  checkNamespaceOption(options.namespace);
   return new ManifestSet(kind, await readFiles(options, input), options.namespace);
+}
+
+export function checkNamespaceOption(namespace: string): void {
+  const [complaint] = validateFormat('dns1123Label', namespace);
+  if (complaint !== undefined) throw new Error(`--namespace: ${complaint}`);
 }
 
 export class ManifestSet {
