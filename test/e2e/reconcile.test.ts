@@ -157,6 +157,13 @@ describe('the controller on a real API server', () => {
     await says('no kind Channel');
   });
 
+  it("suggests the kind that a sink's ref probably means", async () => {
+    const ref = { apiVersion: 'eventing.knative.dev/v1', kind: 'broker', name: 'default' };
+    await cluster.create('misspelt', { sink: { ref } });
+    const { Ready } = await cluster.notReady('misspelt', 'SinkNotFound');
+    expect(Ready.message).to.include('no kind broker in eventing.knative.dev/v1; did you mean "Broker"?');
+  });
+
   it('resolves a core Service to its cluster address', async () => {
     await cluster.create('core', {
       suspend: true,

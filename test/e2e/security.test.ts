@@ -340,6 +340,14 @@ describe('no borrowed rights', () => {
       expect(JSON.stringify(seen)).to.not.include('hush');
     });
 
+    it('suggest the key of the Secret that was probably meant', async () => {
+      await putSecret({ TOKEN: 'hush' });
+      await cluster.create('hook', { headers, sink: { uri: (await startSink()).url } });
+      await follow((await cluster.notReady('hook', 'SecretUnreadable')).Ready);
+      const { Ready } = await cluster.notReady('hook', 'SecretNotFound');
+      expect(Ready.message).to.include('has no key token; did you mean "TOKEN"?');
+    });
+
     it('are read again after a 401, which ends a long backoff, with a Role for just that Secret', async () => {
       const sink = await startSink((request) => (request.headers.authorization === 'Bearer new' ? 202 : 401));
       await putSecret({ token: 'old' });

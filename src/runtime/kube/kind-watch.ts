@@ -1,5 +1,6 @@
 // Follows one kind of object: finds it through API discovery, and reports the names of those that change.
 // A kind that is not served or not allowed is asked for again and again, so its CRD or its role may come late.
+import { suggestion } from '../../formats/suggest.ts';
 import { sleep } from '../clock.ts';
 import { ApiError, delayAfterMs, hasStatus, pathOf, rootOf } from './api.ts';
 import type { Lookup } from './tracker.ts';
@@ -29,6 +30,13 @@ const RETRY_AFTER_MS = 2000;
 /** An API server that is starting briefly answers 403 or 404 to anything, so one such answer proves nothing. */
 const REFUSALS_UNTIL_BELIEVED = 4;
 
+/** The API version is served, but not this kind. */
+class UnknownKindError extends ApiError {
+  constructor(readonly servedKinds: string[]) {
+    super(404, 'no such kind');
+  }
+}
+
 export class KindWatch {
   /** Undefined until the first attempt has ended. */
   resource: Lookup<Resource> | undefined;
@@ -55,8 +63,9 @@ export class KindWatch {
   async #discover(signal: AbortSignal): Promise<Resource> {
     const path = rootOf(this.kind.apiVersion);
     const { resources = [] } = await this.cluster.api.request<{ resources?: Resource[] }>('GET', path, { signal });
-    const resource = resources.find(({ kind, name }) => kind === this.kind.kind && !name.includes('/'));
-    if (resource === undefined) throw new ApiError(404, 'no such kind');
+    const served = resources.filter(({ name }) => !name.includes('/'));
+    const resource = served.find(({ kind }) => kind === this.kind.kind);
+    if (resource === undefined) throw new UnknownKindError(served.map(({ kind }) => kind));
     return resource;
   }
 
@@ -87,11 +96,15 @@ export class KindWatch {
   #fail(error: Error): void {
     const { apiVersion, kind } = this.kind;
     const before = this.resource;
+    const servedKinds = error instanceof UnknownKindError ? error.servedKinds : [];
+    const hint = suggestion(kind, servedKinds) || '; is its CRD installed?';
     const message = hasStatus(error, 404)
-      ? `the cluster serves no kind ${kind} in ${apiVersion}; is its CRD installed?`
+      ? `the cluster serves no kind ${kind} in ${apiVersion}${hint}`
       : error.message;
     const failure = hasStatus(error, 404) ? 'NotFound' : hasStatus(error, 403) ? 'Forbidden' : 'Unavailable';
     this.resource = { failure, message };
-    if (before === undefined || 'value' in before || before.failure !== failure) this.listener.onReset();
+    const isSameFailure = before !== undefined && 'failure' in before && before.failure === failure;
+    // A new hint is worth a status write. The messages of other failures can differ on every attempt.
+    if (!isSameFailure || (failure === 'NotFound' && before.message !== message)) this.listener.onReset();
   }
 }

@@ -12,9 +12,10 @@ export interface SecretRef {
   keys: string[];
 }
 
-/** Those of the wanted keys that the Secret has. */
-export type SecretValues = ReadonlyMap<string, Buffer>;
+/** The values of the wanted keys. If one is missing, other keys are listed with no value, so that one can be suggested. */
+export type SecretValues = ReadonlyMap<string, Buffer | undefined>;
 
+const MAX_LISTED_KEYS = 100;
 /** Reading this much data counts as one more request. */
 const BYTES_PER_REQUEST = 64 * 1024;
 
@@ -28,11 +29,11 @@ export function secretValues(api: Api, keptBytes: number): Pollable<SecretRef, S
     async fetch({ namespace, name, keys }) {
       const { data = {} } = await api.request<V1Secret>('GET', `${pathOf('v1', 'secrets', namespace)}/${name}`);
       const present = keys.filter((key) => Object.hasOwn(data, key));
+      const listed = present.length < keys.length ? Object.keys(data).slice(0, MAX_LISTED_KEYS) : [];
+      const values = new Map<string, Buffer | undefined>(listed.map((key) => [key, undefined]));
+      for (const key of present) values.set(key, decodeStart(data[key]!, keptBytes));
       const bytes = Object.values(data).reduce((sum, encoded) => sum + encoded.length, 0);
-      return {
-        value: new Map(present.map((key) => [key, decodeStart(data[key]!, keptBytes)])),
-        cost: 1 + Math.floor(bytes / BYTES_PER_REQUEST),
-      };
+      return { value: values, cost: 1 + Math.floor(bytes / BYTES_PER_REQUEST) };
     },
   };
 }

@@ -1,4 +1,5 @@
 // Knative's rules for turning a Destination into an address. Pure, so the offline commands apply the same ones.
+import { suggestion } from '../../formats/suggest.ts';
 import type { Address } from '../delivery/endpoint.ts';
 import { Problem } from '../schema/problem.ts';
 import type { Destination, SourceSpec } from '../schema/source-fields.ts';
@@ -45,7 +46,10 @@ export function addressOfRef(field: DestinationField, referent: Addressable, pla
   const listed = (Array.isArray(referent.addresses) ? referent.addresses : []).map(textFields);
   const chosen = wanted ? listed.find((entry) => entry.name === wanted) : (listed[0] ?? textFields(referent.address));
   if (!chosen?.url) {
-    const missing = wanted ? `no address named ${wanted} in status.addresses` : 'no URL in status.address yet';
+    const names = listed.flatMap((entry) => (entry.url && entry.name) || []);
+    const missing = wanted
+      ? `no address named ${wanted} in status.addresses${suggestion(wanted, names)}`
+      : 'no URL in status.address yet';
     return Problem.at([...field.path, 'ref'], 'SinkNotAddressable', `${kind} ${name} has ${missing}`);
   }
   const url = withFullHost(chosen.url, place);

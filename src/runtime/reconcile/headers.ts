@@ -1,5 +1,6 @@
 // Turns `spec.headers` and the Secrets that it names into HTTP headers. Pure, so `run` applies the same rules.
 // No message here holds any part of a value.
+import { suggestion } from '../../formats/suggest.ts';
 import type { Address } from '../delivery/endpoint.ts';
 import type { SecretValues } from '../kube/secrets.ts';
 import { type HeaderSpec, MAX_HEADER_VALUE_LENGTH, PRINTABLE_ASCII } from '../schema/headers.ts';
@@ -44,7 +45,10 @@ function secretText(
   const secret = readSecret(name, [...path, 'name']);
   if (secret instanceof Problem) return secret;
   const bytes = secret.get(key);
-  if (bytes === undefined) return Problem.at([...path, 'key'], 'SecretNotFound', `Secret ${name} has no key ${key}`);
+  if (bytes === undefined) {
+    const message = `Secret ${name} has no key ${key}${suggestion(key, [...secret.keys()])}`;
+    return Problem.at([...path, 'key'], 'SecretNotFound', message);
+  }
 
   const invalid = (cause: string): Problem =>
     Problem.at([...path, 'key'], 'InvalidHeader', `the value of ${key} in Secret ${name} ${cause}`);

@@ -48,6 +48,12 @@ describe('a destination', () => {
     });
   }
 
+  it('suggests the address that was probably meant', () => {
+    const field = { path: ['spec', 'sink'], destination: { ref: { ...ref, address: 'HTTPS' } } };
+    const problem: any = addressOfRef(field, { addresses: [{}, secure] }, { namespace: 'team', clusterDomain: 'corp' });
+    expect(problem.message).to.include('no address named HTTPS in status.addresses; did you mean "https"?');
+  });
+
   it("reads a bare host name as a Service of the source's namespace, but only in a cluster", () => {
     const resolve = (uri, place?) => (addressOfUri({ path: [], destination: { uri } }, place) as { url: string }).url;
     const place = { namespace: 'team', clusterDomain: 'corp' };
