@@ -9,14 +9,14 @@ import { defineSource, namesOf, systemNamespaceOf } from './define-source.ts';
 import type { SourceDefinition } from './definition.ts';
 import { installOf, kindOf } from './kind.ts';
 import type { RunOptions } from './run.ts';
-import { catchStrayErrors } from './stray-errors.ts';
+import { routeUncaughtErrors } from './uncaught-errors.ts';
 
 const EXIT_MS = 1000;
 
 /** Runs the command that the process's arguments name: `manifests`, `controller` or `run`. */
 export async function main(definition: SourceDefinition): Promise<void> {
   const { component } = namesOf(defineSource(definition));
-  catchStrayErrors(process);
+  routeUncaughtErrors(process);
   await runProcess(component, (invocation) => createProgram(definition, invocation));
   // A timer or a connection that the author's code left open must not keep the process alive.
   setTimeout(() => process.exit(), EXIT_MS).unref();

@@ -17,7 +17,7 @@ import type { EventInput, RunContext } from './definition.ts';
 import { type EventDefaults, toOutgoing } from './event.ts';
 import { PendingEvents, TOO_MANY } from './pending-events.ts';
 import { describeError } from './source-log.ts';
-import { withStrayErrorsTo } from './stray-errors.ts';
+import { withUncaughtErrorsTo } from './uncaught-errors.ts';
 
 /** How long an aborted call waits for the answers to its requests, and then for `run` to return. */
 const DRAIN_MS = 2000;
@@ -79,11 +79,11 @@ export class RunCall {
   start(run: (controls: Controls) => unknown): void {
     const controls: Controls = {
       // The timers that sending sets serve all sources, so they must not count as this call's.
-      send: (event) => withStrayErrorsTo(undefined, () => this.#send(event)),
+      send: (event) => withUncaughtErrorsTo(undefined, () => this.#send(event)),
       save: (value) => this.#save(value),
       signal: this.#abort.signal,
     };
-    const returned = withStrayErrorsTo(this.#fail, async () => run(controls));
+    const returned = withUncaughtErrorsTo(this.#fail, async () => run(controls));
     void returned.catch(this.#fail).then(() => {
       this.#hasReturned = true;
       this.#completeIfDone();
@@ -201,7 +201,7 @@ export class RunCall {
 
   /** The signal's listeners are the author's code. */
   #abortSignal(): void {
-    withStrayErrorsTo(this.#fail, () => this.#abort.abort());
+    withUncaughtErrorsTo(this.#fail, () => this.#abort.abort());
   }
 
   #waitFor(condition: () => boolean, longestMs: number, then: () => void): void {

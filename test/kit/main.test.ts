@@ -59,17 +59,18 @@ describe("the kit's command line", () => {
       if (name === 'untyped') return void [send({ id: 'no-type' }), send({ id: name, type: 'test' })];
       if (name === 'chained') send(refused).then(() => {});
       if (name === 'timer') setTimeout(() => { throw new Error('in a timer'); });
+      if (name === 'microtask') queueMicrotask(() => { throw new Error('in a microtask'); });
       if (name === 'listener') {
         signal.addEventListener('abort', () => { throw new Error('in a listener'); });
         throw 'not an Error';
       }
       if (name === 'spinning') {
-        Promise.reject(new Error('stray'));
+        Promise.reject(new Error('unhandled'));
         await sleep(10);
         for (;;) await send(refused).catch(() => {});
       }
       await sleep(60_000, undefined, { signal });`;
-    const names = ['unawaited', 'untyped', 'chained', 'timer', 'listener', 'spinning'];
+    const names = ['unawaited', 'untyped', 'chained', 'timer', 'microtask', 'listener', 'spinning'];
     write(run, ...names.map((name) => source(name)));
     const { output } = await scratch.attempt(`node main.mjs run -f sources.yaml --sink ${sink.url}`, scratch.dir);
     expect(
@@ -79,10 +80,11 @@ describe("the kit's command line", () => {
     for (const text of [
       'refused was given up',
       'in a timer',
+      'in a microtask',
       'main.mjs:',
       'not an Error',
       'type: is required',
-      '6 sent',
+      '7 sent',
     ]) {
       expect(output).to.include(text);
     }
@@ -94,7 +96,7 @@ describe("the kit's command line", () => {
       join(scratch.dir, 'bug.mjs'),
       `let isStarted = false;
       process.on('started', () => (isStarted = true));
-      setInterval(() => { if (isStarted) throw new Error('a bug'); }, 10);`,
+      setInterval(() => { if (isStarted) queueMicrotask(() => { throw new Error('a bug'); }); }, 10);`,
     );
     const { ok, output } = await scratch.attempt('node --import ./bug.mjs main.mjs run -f sources.yaml', scratch.dir);
     expect([ok, output.includes('Error: a bug')]).to.eql([false, true]);
