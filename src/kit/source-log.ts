@@ -17,12 +17,15 @@ export function logOfSource(log: Log, source: string): Log {
 
 /** With its cause, since `fetch` says no more than "fetch failed". Anything at all can be thrown. */
 export function describeError(error: unknown): string {
-  const describe = (thrown: unknown): string => {
-    if (thrown instanceof Error) return thrown.message || thrown.name;
-    return typeof thrown === 'string' ? thrown : inspect(thrown);
-  };
-  const cause = error instanceof Error && error.cause !== undefined ? `: ${describe(error.cause)}` : '';
-  return redactUrls(describe(error) + cause);
+  const cause = error instanceof Error && error.cause !== undefined ? `: ${messageOf(error.cause)}` : '';
+  return redactUrls(messageOf(error) + cause);
+}
+
+function messageOf(thrown: unknown): string {
+  if (!(thrown instanceof Error)) return typeof thrown === 'string' ? thrown : inspect(thrown);
+  // When no address of a host can be reached, Node throws an AggregateError with no message of its own.
+  const inner = thrown instanceof AggregateError ? thrown.errors.filter((each) => each instanceof Error) : [];
+  return thrown.message || inner.join(', ') || thrown.name;
 }
 
 /** The stack without the message, which may hold a URL's credentials. */

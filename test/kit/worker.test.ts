@@ -196,6 +196,15 @@ describe("a kit's source", () => {
   });
 
   describe('whose run', () => {
+    it('cannot connect to any address of a host says why for each', async () => {
+      // This is how fetch fails for a host that has both an IPv6 and an IPv4 address.
+      const refusals = ['::1', '127.0.0.1'].map((address) => new Error(`connect ECONNREFUSED ${address}:80`));
+      const error = new TypeError('fetch failed', { cause: new AggregateError(refusals) });
+      const { pass, condition } = await start(() => Promise.reject(error));
+      await pass(500);
+      expect(condition('Ready').message).to.include(`fetch failed: ${refusals.join(', ')}`);
+    });
+
     it('throws says why, and is called again with backoff until it recovers', async () => {
       let isBroken = true;
       const error = new Error('fetch failed', { cause: new Error('http://user:secret@feed.test refused') });
