@@ -45,7 +45,7 @@ export class LeaseRoom {
     const nowMs = this.context.clock.monotonicMs();
     if (this.#waiting?.revisionInStatus !== revisionInStatus) this.#waiting = { sinceMs: nowMs, revisionInStatus };
     if (nowMs - this.#waiting.sinceMs < OVERDUE_MS && this.context.handover !== 'final') return;
-    // Once is enough for each wait.
+    // Warn only once for each wait.
     this.#waiting.sinceMs = Infinity;
     this.log.warn('the checkpoint is not stored yet, because the Lease is full; events may be repeated');
   }

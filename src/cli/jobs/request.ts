@@ -6,7 +6,13 @@ import { counted } from '../../runtime/command/output.ts';
 import { ExitError } from '../../runtime/command/process.ts';
 import { ApiError, hasStatus } from '../../runtime/kube/api.ts';
 import type { KubeFlags } from '../../runtime/kube/kubeconfig.ts';
-import { annotationOf, type ManualKind, manualRequestsIn, MAX_RUNNING_REQUESTS } from '../../sample/api/manual-runs.ts';
+import {
+  annotationOf,
+  type ManualKind,
+  manualRequestsIn,
+  MAX_RUNNING_REQUESTS,
+  type RequestName,
+} from '../../sample/api/manual-runs.ts';
 import type { RequestStatus } from '../../sample/api/status.ts';
 import type { SourceClient, StoredSource } from './source-client.ts';
 import {
@@ -15,7 +21,6 @@ import {
   isObserved,
   isSameRequest,
   problemOf,
-  type RequestName,
   waitingRequests,
 } from './stored-source.ts';
 
@@ -32,7 +37,7 @@ type Submitted = RequestName & { uid: string };
 const ACCEPT_MS = 5000;
 const POLL_MS = { least: 100, most: 1000 };
 /** The exit code when the outcome is not known. A script must not simply ask again, as it may after a failure. */
-const STILL_RUNNING = 2;
+const OUTCOME_UNKNOWN = 2;
 
 /** Writes the annotation: a new NOW, and then the `span`. */
 export async function submit(client: SourceClient, kind: ManualKind, span: string[] = []): Promise<Submitted> {
@@ -76,9 +81,9 @@ export async function follow(
     if (request !== undefined && request.state !== 'Running') throw new Error(`${title} ${news}`);
     if (request !== undefined && !wait) return stdout.print([`${title} accepted: ${counted(request.count, 'event')}`]);
 
-    if (signal.aborted) throw new ExitError(STILL_RUNNING, `stopped waiting; ${title} is not cancelled`);
+    if (signal.aborted) throw new ExitError(OUTCOME_UNKNOWN, `stopped waiting; ${title} is not cancelled`);
     if (wait && waitedMs >= timeoutMs) {
-      throw new ExitError(STILL_RUNNING, `timed out; ${title} is not cancelled, and ${news}`);
+      throw new ExitError(OUTCOME_UNKNOWN, `timed out; ${title} is not cancelled, and ${news}`);
     }
     if ((request !== undefined || waitedMs >= ACCEPT_MS) && news !== lastNews) {
       await stderr.print([`${title} ${(lastNews = news)}`]);
@@ -108,7 +113,10 @@ async function look(
   if (manualRequestsIn(source.metadata.annotations).some((asked) => isSameRequest(asked, submitted))) {
     return { news: `is not accepted yet: ${whyWaiting(source)}` };
   }
-  throw new ExitError(STILL_RUNNING, `${title} is no longer on record: someone has replaced or removed its annotation`);
+  throw new ExitError(
+    OUTCOME_UNKNOWN,
+    `${title} is no longer on record: someone has replaced or removed its annotation`,
+  );
 }
 
 function newsOf(request: RequestStatus, source: StoredSource): string {
@@ -141,6 +149,6 @@ async function write(client: SourceClient, source: StoredSource, kind: ManualKin
   } catch (error) {
     if (error instanceof ApiError && error.status < 500) throw error;
     const advice = `the ${kind} may have been stored, so look at the source's status before you ask again`;
-    throw new ExitError(STILL_RUNNING, `${(error as Error).message}; ${advice}`);
+    throw new ExitError(OUTCOME_UNKNOWN, `${(error as Error).message}; ${advice}`);
   }
 }

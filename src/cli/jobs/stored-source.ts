@@ -2,14 +2,12 @@
 import { TimeZone } from '../../formats/time-zone.ts';
 import { findCondition } from '../../runtime/reconcile/conditions.ts';
 import { Problem } from '../../runtime/schema/problem.ts';
-import { type ManualRequest, manualRequestsIn } from '../../sample/api/manual-runs.ts';
+import { type ManualRequest, manualRequestsIn, type RequestName } from '../../sample/api/manual-runs.ts';
 import { NAMES, SYSTEM_NAMESPACE } from '../../sample/api/resource.ts';
 import type { RequestStatus } from '../../sample/api/status.ts';
 import type { Timing } from '../../sample/api/timing.ts';
 import { parseSource } from '../../sample/event/source.ts';
 import type { StoredSource } from './source-client.ts';
-
-export type RequestName = Pick<RequestStatus, 'kind' | 'request'>;
 
 export const CHECK_CONTROLLER = `is the ${NAMES.component} controller running? Try: kubectl -n ${SYSTEM_NAMESPACE} get pods`;
 

@@ -11,10 +11,14 @@ export const MAX_BACKFILL_TICKS = 10_000;
 /** Of one source. A further request waits in its annotation until one of these is done. */
 export const MAX_RUNNING_REQUESTS = 8;
 
-export interface ManualRequest {
+/** Tells one request of a source from its others. */
+export interface RequestName {
   kind: ManualKind;
   /** NOW as it was written. Another NOW is another request. */
   request: string;
+}
+
+export interface ManualRequest extends RequestName {
   /** Undefined if the annotation is malformed. A trigger's span is its NOW. */
   times: { nowMs: number; fromMs: number; toMs: number } | undefined;
 }

@@ -1,7 +1,6 @@
 // The fields of a spec that place its ticks, as an anchor stores them.
 import { z } from 'zod';
-
-const text = (description: string): z.ZodOptional<z.ZodString> => z.string().describe(description).optional();
+import { optionalText as text } from '../../runtime/schema/source-status.ts';
 
 export const timingSchema = z.object({
   interval: text('The interval, as Go prints it.'),

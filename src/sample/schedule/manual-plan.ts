@@ -1,7 +1,13 @@
 // Turns a request for runs by hand into the ticks that it stands for. The plan is stored in the status, so that every
 // replica finds the same ticks even if the schedule is edited meanwhile.
 import { parseDatetimeMs } from '../../formats/datetime.ts';
-import { annotationOf, MANUAL_RULES, type ManualRequest, MAX_BACKFILL_TICKS } from '../api/manual-runs.ts';
+import {
+  annotationOf,
+  MANUAL_RULES,
+  type ManualRequest,
+  MAX_BACKFILL_TICKS,
+  type RequestName,
+} from '../api/manual-runs.ts';
 import type { Anchor, RequestStatus } from '../api/status.ts';
 import type { Grid } from './grid.ts';
 import { Schedule } from './schedule.ts';
@@ -9,7 +15,6 @@ import { GridTick, type Tick } from './tick.ts';
 import { timesAround } from './timing-grid.ts';
 
 type Plan = NonNullable<RequestStatus['plan']>;
-type Named = Pick<RequestStatus, 'kind' | 'request'>;
 
 export function planRequest(manual: ManualRequest, anchor: Anchor, createdMs: number, nowMs: number): RequestStatus {
   const { kind, request, times } = manual;
@@ -40,13 +45,13 @@ export function planRequest(manual: ManualRequest, anchor: Anchor, createdMs: nu
 }
 
 /** A request from before the object's creation was made of an earlier object, of which this is a copy. */
-export function ignoredIfOlder(named: Named, createdMs: number): RequestStatus | undefined {
+export function ignoredIfOlder(named: RequestName, createdMs: number): RequestStatus | undefined {
   if ((parseDatetimeMs(named.request) ?? Infinity) >= createdMs) return undefined;
   const created = new Date(createdMs).toISOString();
   return declined(named, 'Ignored', `its NOW is before ${created}, when this object was created or restored`);
 }
 
-function declined({ kind, request }: Named, state: 'Refused' | 'Ignored', cause: string): RequestStatus {
+function declined({ kind, request }: RequestName, state: 'Refused' | 'Ignored', cause: string): RequestStatus {
   return { kind, request, state, message: `${annotationOf(kind)}: ${cause}`, count: 0 };
 }
 
@@ -56,7 +61,7 @@ export class ManualTicks {
 
   /** Throws for a plan that was edited into nonsense. */
   constructor(
-    private readonly request: Named,
+    private readonly request: RequestName,
     private readonly plan: Plan,
   ) {
     const times = [plan.acceptedTime, plan.anchorTime, plan.firstTime].map(Date.parse);

@@ -1,20 +1,15 @@
 // One run of a source: a number and a time. It becomes one event.
+import type { RequestName } from '../api/manual-runs.ts';
 import type { Anchor } from '../api/status.ts';
 import { originOf, timeBefore, timesAround } from './timing-grid.ts';
-
-/** Marks a run that a user asked for, outside the schedule. */
-export interface Manual {
-  kind: 'trigger' | 'backfill';
-  /** Tells this request from the others of its kind. */
-  request: string;
-}
 
 export interface Tick {
   epoch: number;
   /** The tick's number, from 0. It runs on across epochs. For a run by hand, it counts within the request. */
   sequence: number;
   timeMs: number;
-  manual?: Manual;
+  /** For a run by hand, the request that asked for it. */
+  manual?: RequestName;
   /** The time that the schedule has before this one, whether or not a tick was sent for it. */
   previousMs(): number | undefined;
   /** The time that the schedule has after this one, even if the source ends first. */
@@ -29,7 +24,7 @@ export class GridTick implements Tick {
     private readonly anchor: Pick<Anchor, 'epoch' | 'time' | 'originTime' | 'timing'>,
     readonly sequence: number,
     readonly timeMs: number,
-    readonly manual?: Manual,
+    readonly manual?: RequestName,
   ) {
     this.epoch = anchor.epoch;
   }

@@ -9,7 +9,10 @@ const SLOW_ANSWER_MS = 1000;
 const OUTAGE_MS = 300_000;
 
 export class BackfillPace {
-  /** Unset when an event starts, set when the sink is first unavailable after that, and 0 once an event is settled. */
+  /**
+   * Until when an outage holds back the next event. It is set when the sink is first unavailable, and retries do
+   * not extend it. It is 0 from when an event is settled until the next starts, and then undefined.
+   */
   #heldUntilMs: number | undefined;
 
   constructor(private readonly clock: Clock) {}

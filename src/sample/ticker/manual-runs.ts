@@ -4,7 +4,7 @@ import { hash } from 'node:crypto';
 import { type Cursor, merge, NO_PROGRESS, settledCount } from '../../runtime/delivery/cursor.ts';
 import type { Outbox, OutboxListener, OutboxOptions } from '../../runtime/delivery/outbox.ts';
 import type { WorkerContext } from '../../runtime/reconcile/worker.ts';
-import { type ManualRequest, MAX_RUNNING_REQUESTS } from '../api/manual-runs.ts';
+import { type ManualRequest, MAX_RUNNING_REQUESTS, type RequestName } from '../api/manual-runs.ts';
 import type { Anchor, RequestStatus } from '../api/status.ts';
 import { ignoredIfOlder, ManualTicks, planRequest } from '../schedule/manual-plan.ts';
 import type { Tick } from '../schedule/tick.ts';
@@ -14,8 +14,6 @@ import { LAST_TICK_PATIENCE_MS, TickSeries } from './tick-series.ts';
 
 /** How many requests that are over stay in the status. Those that an annotation still names always do. */
 const MAX_FINISHED = 8;
-
-type Named = Pick<RequestStatus, 'kind' | 'request'>;
 
 export class ManualSeries extends TickSeries {
   catchUpMs = 0;
@@ -142,6 +140,6 @@ export class ManualRuns {
 }
 
 /** 32 bits are plenty to tell one source's requests apart, and are small enough for a checkpoint. */
-function idOf({ kind, request }: Named): number {
+function idOf({ kind, request }: RequestName): number {
   return parseInt(hash('sha256', `${kind}/${request}`).slice(0, 8), 16);
 }
