@@ -232,6 +232,7 @@ describe('convert', () => {
       [ping('e', { data: 'x'.repeat(70_000) }), 'not converted: spec.messageTemplate'],
       [ping('f', { ceOverrides: { extensions: { sequence: '1' } } }), 'not converted: spec.ceOverrides'],
       [ping('g', { data: 5 }), 'not converted: spec.data: must be a string'],
+      [ping('', {}, { name: null }), ' PingSource: not converted: it has no name'],
     ];
     const { code, stdout, stderr } = await convert(documents(...cases.map(([object]) => object)));
     for (const [index, [, note]] of cases.entries()) {
@@ -239,7 +240,7 @@ describe('convert', () => {
       expect(notes.join()).to.include(note);
     }
     expect(stdout.endsWith(documents(...cases.slice(3).map(([object]) => object)))).to.equal(true);
-    expect(stderr).to.include('Converted 3 PingSources\nsample-source: 4 PingSources must be converted by hand');
+    expect(stderr).to.include('Converted 3 PingSources\nsample-source: 5 PingSources must be converted by hand');
     expect(code).to.equal(1);
   });
 

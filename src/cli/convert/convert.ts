@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type FileOptions, type ManifestFile, readFiles } from '../../runtime/manifests/files.ts';
 import { checkNamespaceOption } from '../../runtime/manifests/manifest-set.ts';
-import { isRecord, valuesOf } from '../../runtime/manifests/yaml-values.ts';
+import { isRecord, textOf, valuesOf } from '../../runtime/manifests/yaml-values.ts';
 import { API_VERSION, KIND } from '../../sample/api/resource.ts';
 import { throwOnFaults } from '../../runtime/command/faults.ts';
 import type { Invocation } from '../../runtime/command/invocation.ts';
@@ -88,7 +88,7 @@ class Converter {
       return value;
     }
     const { source, notes } = this.#convertPingSource(value, role);
-    const name = isRecord(value.metadata) ? String(value.metadata.name) : 'PingSource';
+    const name = (isRecord(value.metadata) && textOf(value.metadata.name)) || 'PingSource';
     this.notes.push(
       ...notes.map((note) => `${place}: ${name}: ${source === undefined ? 'not converted: ' : ''}${note}`),
     );
