@@ -131,6 +131,6 @@ export class Rig {
   }
 }
 
-function sourcesPath(namespace: string): string {
+export function sourcesPath(namespace: string): string {
   return `/apis/${API_VERSION}/namespaces/${namespace}/${PLURAL}`;
 }

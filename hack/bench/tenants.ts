@@ -3,9 +3,10 @@
 // BENCH_CASES picks some of the cases, separated by commas.
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { BUCKET_COUNT } from '../../src/runtime/sharding/shares.ts';
 import { describe, EVERY_SECOND, openWindow, sizeOr, stopwatch } from './measure.ts';
 import type { Replica } from './replica.ts';
-import type { Rig } from './rig.ts';
+import { type Rig, sourcesPath } from './rig.ts';
 import { Tenant, TENANT_CASES, type TenantCase } from './tenant-cases.ts';
 
 /** Fewer than the case `kinds` has broken sources. */
@@ -20,6 +21,7 @@ const CASES: Record<string, TenantCase[]> = {
 
 export async function tenants(rig: Rig): Promise<void> {
   await rig.startReplica(REPLICA);
+  await rig.until(async () => (await rig.metrics())('sample_source_buckets_held') === BUCKET_COUNT);
   for (const name of process.env.BENCH_CASES?.split(',') ?? Object.keys(CASES)) {
     const parts = CASES[name];
     if (parts === undefined) throw new Error(`There is no case ${name}. There are: ${Object.keys(CASES).join(', ')}.`);
@@ -31,7 +33,7 @@ export async function tenants(rig: Rig): Promise<void> {
 }
 
 async function measureNeighbour(rig: Rig, namespace: string): Promise<string> {
-  const { seconds } = sizeOr(1, 5);
+  const { seconds } = sizeOr(1, 10);
   const untilNextEvent = async (): Promise<string> => {
     const elapsed = stopwatch();
     await rig.tally({ fromMs: 0, toMs: Number.MAX_SAFE_INTEGER });
@@ -39,32 +41,48 @@ async function measureNeighbour(rig: Rig, namespace: string): Promise<string> {
     return elapsed();
   };
   const observe = async (): Promise<string> => {
-    const replica = rig.replicas[0]!;
-    const [writesBefore, fromMs] = [await rig.apiWrites(), Date.now()];
     await openWindow(rig, seconds);
     await sleep(1000 * seconds + 500);
     const tally = (await rig.tally('report'))[`/${namespace}`];
-    const writes = await rig.apiWrites();
-    const perSecond = (writes.all - writes.leases - writesBefore.all + writesBefore.leases) / (Date.now() - fromMs);
     const scrapeFromMs = Date.now();
-    const claimedMiB = (await replica.metrics())('sample_source_memory_used_bytes') / 2 ** 20;
-    return (
-      `${describe(tally, seconds)}; scrape ${Date.now() - scrapeFromMs} ms; ${(1000 * perSecond).toFixed(0)} writes a ` +
-      `second; peak RSS ${await peakRssMiB(replica)} MiB, with ${claimedMiB.toFixed(0)} MiB claimed`
-    );
+    const claimedMiB = (await rig.metrics())('sample_source_memory_used_bytes') / 2 ** 20;
+    return `${describe(tally, seconds)}; scrape ${Date.now() - scrapeFromMs} ms; ${claimedMiB.toFixed(0)} MiB claimed`;
   };
 
   await rig.create(namespace, 0, 1, EVERY_SECOND);
-  const started = `  the neighbour starts in ${await untilNextEvent()}; ${await observe()}`;
+  const [announced, firstEvent] = await Promise.all([untilAnnounced(rig, namespace), untilNextEvent()]);
+  const started = `the neighbour starts in ${firstEvent}, of which the API server takes ${announced}; ${await observe()}`;
+  const writesBefore = await pacedWritesPerSecond(rig);
 
   const old = rig.replicas[0]!;
   const fresh = await rig.startReplica(REPLICA);
   await rig.until(async () => (await fresh.metrics())('sample_source_buckets_held') > 0);
+  const peakBefore = await peakRssMiB(old);
   await old.stop();
   rig.replicas.shift();
-  const resumed = `  after a restart its next event takes ${await untilNextEvent()}; ${await observe()}`;
+  const resumed = `after a restart its next event takes ${await untilNextEvent()}; ${await observe()}`;
+  const writesAfter = await pacedWritesPerSecond(rig);
   await rig.delete(namespace, 0);
-  return `${started}\n${resumed}`;
+  return `  ${started}
+  ${resumed}
+  before and after it: ${writesBefore} and ${writesAfter} writes a second; peak RSS ${peakBefore} and ${await peakRssMiB(fresh)} MiB`;
+}
+
+/** Writes of status and Events, once the new sources have their first status, which is not paced. */
+async function pacedWritesPerSecond(rig: Rig): Promise<string> {
+  await rig.until(async () => (await rig.metrics())('sample_source_reconcile_queue_length') < 10);
+  const [before, fromMs] = [await rig.apiWrites(), Date.now()];
+  await sleep(5000);
+  const after = await rig.apiWrites();
+  return ((1000 * (after.all - after.leases - before.all + before.leases)) / (Date.now() - fromMs)).toFixed(0);
+}
+
+/** No watch hears of a source before the API server's own cache has it, and a busy server's cache falls behind. */
+async function untilAnnounced(rig: Rig, namespace: string): Promise<string> {
+  const elapsed = stopwatch();
+  const fromCache = `${sourcesPath(namespace)}?resourceVersion=0`;
+  while (!(await rig.plane.request('GET', fromCache)).body.items?.length) await sleep(100);
+  return elapsed();
 }
 
 /** Linux knows the true peak, which a scrape can miss. */

@@ -7,6 +7,7 @@ import { mapSchema } from '../runtime/schema/map-schema.ts';
 import { apiVersionOf } from '../runtime/schema/names.ts';
 import { Problem } from '../runtime/schema/problem.ts';
 import { specParser } from '../runtime/schema/validate.ts';
+import { ready } from '../slices.ts';
 import { namesOf, specSchemaOf, systemNamespaceOf } from './define-source.ts';
 import type { SourceDefinition } from './definition.ts';
 import { newEventMemory } from './pending-events.ts';
@@ -31,7 +32,7 @@ export function kindOf(definition: SourceDefinition): SourceKind<KitSource, true
       const source = `/apis/${apiVersionOf(names)}/namespaces/${namespace}/${names.plural}/${name}`;
       return { spec: parsed.spec, defaults: { source, extensions } };
     },
-    prepare: () => true,
+    prepare: () => ready(true),
     createWorker: (object, context) => new KitWorker(definition, eventMemory, object as SourceObject<Status>, context),
   };
 }

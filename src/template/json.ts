@@ -32,7 +32,8 @@ export function quoteJson(text: string, budget: Budget): string {
   return JSON.stringify(joined);
 }
 
-export function parseJson(text: string): unknown {
+/** `depth` is how many lists and maps lie around the text. */
+export function parseJson(text: string, depth: number = 0): unknown {
   let value: unknown;
   try {
     value = JSON.parse(text);
@@ -40,7 +41,6 @@ export function parseJson(text: string): unknown {
     throw new TemplateFault(`not valid JSON: ${(error as SyntaxError).message}`);
   }
 
-  let depth = 0;
   let hasLargeInteger = false;
   for (const [token] of text.matchAll(TOKEN)) {
     if (token === '[' || token === '{') checkNesting(++depth);

@@ -1,7 +1,8 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { runToEnd } from '../../src/slices.ts';
 import { TemplateError } from '../../src/template/errors.ts';
-import { compileBase64Message, parseJsonVariable } from '../../src/template/message.ts';
+import { compileBase64Message } from '../../src/template/message.ts';
 import { bodyOf, messageOf, refusalOf, tick } from './messages.ts';
 
 const JSON_TYPE = 'application/json';
@@ -183,7 +184,7 @@ describe('a value', () => {
 
 describe('the bytes of a body', () => {
   const decoded = (text, contentType?) =>
-    compileBase64Message(text, { contentType, variables: new Map(), trial: tick }).render(tick);
+    runToEnd(compileBase64Message(text, { contentType, variables: new Map(), trial: tick })).render(tick);
 
   for (const template of [
     '{{{b64dec "CJYB/w=="}}}',
@@ -220,29 +221,4 @@ describe('the bytes of a body', () => {
   it("start without the template's byte order mark", () => {
     expect(bodyOf('\ufeffHello {{sequence}}')).to.equal('Hello 7');
   });
-});
-
-describe('a JSON variable', () => {
-  it('keeps every digit of a large integer', () => {
-    const text =
-      '{"12345678901234567890":[9007199254740993,-123456789012345678901234567890,"n1","9007199254740993",1.5]}';
-    const variables = { v: parseJsonVariable(text) };
-    expect(bodyOf('{{toJson v}}', variables)).to.equal(text);
-    expect(bodyOf('{{range .v}}{{add (first .) 1}}{{end}}', variables)).to.equal('9007199254740994');
-  });
-
-  it('takes __proto__ for an ordinary key', () => {
-    const v = parseJsonVariable('{"__proto__":{"a":9007199254740993}}');
-    expect(Object.getPrototypeOf(v)).to.equal(Object.prototype);
-    expect(bodyOf('{{.v.__proto__.a}}', { v })).to.equal('9007199254740993');
-  });
-
-  for (const [text, reason] of [
-    ['{a:1}', 'not valid JSON'],
-    ['1e999', 'too large'],
-    ['9'.repeat(65), 'too large'],
-    ['['.repeat(33) + ']'.repeat(33), 'nesting'],
-  ] as const) {
-    it(`refuses ${text.slice(0, 8)}`, () => expect(() => parseJsonVariable(text)).to.throw(reason));
-  }
 });

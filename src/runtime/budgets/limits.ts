@@ -7,7 +7,7 @@ export const MIB = 1024 * KIB;
 // Memory for sources. What does not fit is not Ready, with the reason NamespaceFull.
 
 /** For the replica's own sources: their objects, ConfigMaps, compiled templates, addresses and credentials. */
-const SOURCE_MEMORY_BYTES = 288 * MIB;
+const SOURCE_MEMORY_BYTES = 256 * MIB;
 export const DEFAULT_MAX_SOURCES = 20_000;
 
 /** An operator who allows a replica more sources gives it more memory too. */
@@ -48,6 +48,13 @@ export const STATUS_CHANGES_PER_SECOND = 20;
 export const PROGRESS_REPORTS_PER_SECOND = 5;
 export const EVENTS_PER_SECOND = 4;
 
+/**
+ * For each write of a status, the API server decodes, checks and passes on the whole object, and all watches of the kind
+ * wait for that. So the writes of a large source are paced even after an edit, and count by their size.
+ */
+export const LARGE_SOURCE_BYTES = 128 * KIB;
+export const PACED_BYTES_PER_SECOND = 2 * MIB;
+
 export const DISCOVERIES_PER_SECOND = 20;
 export const TOKEN_RENEWALS_PER_SECOND = 20;
 export const SECRET_READS_PER_SECOND = 50;
@@ -74,6 +81,17 @@ export const LOSS_TOTALS = 30_000;
  */
 export const COSTLY_WORK_MS = 5;
 export const MAX_REST_MS = 1000;
+
+/**
+ * Sending an event takes a few turns of the event loop. So that it does not meet slow work in each of them, there is a
+ * gap after every costly reconcile, and between large answers of the API server.
+ */
+export const SEND_GAP_MS = 5;
+export const LARGE_ANSWER_BYTES = 128 * KIB;
+
+/** Parsing and compiling for one source go on in the background after this long, a slice at a time. */
+export const FOREGROUND_WORK_MS = 25;
+export const BACKGROUND_SLICE_MS = 10;
 
 /** A pass over all sources, for a scrape or for stale statuses, stops after this long and goes on next time. */
 export const SCRAPE_MS = 50;

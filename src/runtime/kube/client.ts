@@ -5,6 +5,8 @@ import http from 'node:http';
 import https from 'node:https';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LARGE_ANSWER_BYTES, SEND_GAP_MS } from '../budgets/limits.ts';
 import { AnswerTooLarge, type Api, ApiError, type RequestOptions, type WatchEvent } from './api.ts';
 import { Credentials } from './credentials.ts';
 import type { KubeTarget } from './kubeconfig.ts';
@@ -18,6 +20,8 @@ export class Client implements Api {
   readonly #protocol: typeof http | typeof https;
   readonly #keepAlive: http.Agent;
   readonly #credentials: Credentials;
+  /** Resolves when the latest large answer may be parsed. */
+  #largeAnswers = Promise.resolve();
 
   constructor(
     private readonly target: KubeTarget,
@@ -33,7 +37,11 @@ export class Client implements Api {
     const deadline = this.#deadline(options);
     try {
       const response = await this.#open(method, path, options, deadline.signal);
-      return JSON.parse(await text(upTo(options.maxBytes ?? Infinity, response))) as T;
+      const body = await bodyOf(response, options.maxBytes ?? Infinity);
+      if (body.length > LARGE_ANSWER_BYTES) {
+        await (this.#largeAnswers = this.#largeAnswers.then(() => sleep(SEND_GAP_MS)));
+      }
+      return JSON.parse(body.toString()) as T;
     } catch (error) {
       throw deadline.signal.aborted ? deadline.signal.reason : error;
     } finally {
@@ -115,13 +123,15 @@ export class Client implements Api {
   }
 }
 
-async function* upTo(maxBytes: number, response: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+async function bodyOf(response: AsyncIterable<Buffer>, maxBytes: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of response) {
     bytes += chunk.length;
     if (bytes > maxBytes) throw new AnswerTooLarge(`the answer is larger than ${maxBytes} bytes`);
-    yield chunk;
+    chunks.push(chunk);
   }
+  return Buffer.concat(chunks);
 }
 
 async function refusalOf(response: http.IncomingMessage): Promise<ApiError> {

@@ -1,6 +1,7 @@
 // A cache of things that owners depend on. It holds only what some owner tracks, loads it in the background, and
 // tells the owners when it changes. Reading never waits, so a slow lookup holds up nobody else's reconcile.
 // Each value is charged to its namespace. One that there is no memory for is loaded again when there is.
+import { runToEnd } from '../../slices.ts';
 import { isDeepStrictEqual } from 'node:util';
 import { Claim, type ClaimListener, describeRefusal } from '../budgets/memory.ts';
 import { sizeOfUserData } from '../budgets/size.ts';
@@ -109,7 +110,8 @@ export class Tracker<Ref, T> {
   #set(entry: Entry<Ref, T>, lookup: Lookup<T>): void {
     // Its last owner may have left while it was being loaded.
     if (this.#entries.get(entry.claim.key) !== entry || isDeepStrictEqual(entry.lookup, lookup)) return;
-    const hasRoom = this.cluster.memory?.grant(entry.claim, { bytes: ENTRY_BYTES + sizeOfUserData(lookup) }) ?? true;
+    const bytes = ENTRY_BYTES + runToEnd(sizeOfUserData(lookup));
+    const hasRoom = this.cluster.memory?.grant(entry.claim, { bytes }) ?? true;
     this.#publish(entry, hasRoom ? lookup : refusalOf(entry.claim));
   }
 

@@ -80,6 +80,7 @@ export async function listAndWatch<T extends KubeObject>(
   while (!signal.aborted) {
     let failure: unknown;
     let watchStartMs: number | undefined;
+    let changeCount = 0;
     try {
       if (version === undefined || (await isServerBehind(cluster, watch, version, signal))) {
         version = undefined;
@@ -88,7 +89,10 @@ export async function listAndWatch<T extends KubeObject>(
           : list(cluster, watch, pageSize, signal));
       }
       watchStartMs = clock.monotonicMs();
-      for await (const reached of changes(api, watch, version, signal)) version = reached;
+      for await (const reached of changes(api, watch, version, signal)) {
+        if (reached !== version) changeCount++;
+        version = reached;
+      }
     } catch (error) {
       if (signal.aborted) return;
       failure = error;
@@ -100,7 +104,8 @@ export async function listAndWatch<T extends KubeObject>(
     const watchedMs = watchStartMs === undefined ? 0 : clock.monotonicMs() - watchStartMs;
     // If this process was frozen, it may have slept through an outage.
     if (watchedMs >= WATCH_DEADLINE_MS) version = undefined;
-    if (watchedMs >= HEALTHY_WATCH_MS) failures = 0;
+    // The server ends a watch early if it falls behind. Waiting longer each time would put it further behind.
+    if (watchedMs >= HEALTHY_WATCH_MS || (changeCount > 1 && failure === undefined)) failures = 0;
     if (failure instanceof Error && failures === 0) {
       const level = watch.mayBeForbidden && hasStatus(failure, 403) ? 'info' : 'warn';
       log[level]({ path: watch.path, error: failure.message }, 'watch interrupted');

@@ -1,7 +1,13 @@
 // A queue of keys, never of events. A key waits at most once and is worked on by one worker at a time, so any number
 // of changes cost one more pass. Keys start with "NAMESPACE/", and namespaces share the queue's time evenly: one whose
 // key took 100 ms sits out the next 100 turns of the others.
-import { COSTLY_WORK_MS, MAX_REST_MS, QUEUE_WORKERS, QUEUE_WORKERS_PER_NAMESPACE } from '../budgets/limits.ts';
+import {
+  COSTLY_WORK_MS,
+  MAX_REST_MS,
+  QUEUE_WORKERS,
+  QUEUE_WORKERS_PER_NAMESPACE,
+  SEND_GAP_MS,
+} from '../budgets/limits.ts';
 import type { Cancel } from '../clock.ts';
 import { namespaceOf } from '../fair-queue.ts';
 import { delayAfterMs } from './api.ts';
@@ -48,6 +54,8 @@ export class WorkQueue {
   readonly #running = new Set<string>();
   readonly #timers = new Map<string, Cancel>();
   readonly #failures = new Map<string, number>();
+  /** After costly work, all lines wait until the first of these times, and costly lines until the second. */
+  #gapUntilMs = 0;
   #restUntilMs = 0;
   #planned: { delayMs: number; cancel: Cancel } | undefined;
   #stopped = false;
@@ -98,6 +106,7 @@ export class WorkQueue {
     this.#planned = undefined;
     const startMs = clock.monotonicMs();
     for (let nowMs = startMs; !this.#stopped && this.#running.size < QUEUE_WORKERS; nowMs = clock.monotonicMs()) {
+      if (nowMs < this.#gapUntilMs) return this.#planBatch(this.#gapUntilMs - nowMs);
       if (nowMs - startMs >= BATCH_MS) return this.#planBatch(0);
       const line = this.#nextLine(nowMs < this.#restUntilMs);
       if (line === undefined) return nowMs < this.#restUntilMs ? this.#planBatch(this.#restUntilMs - nowMs) : undefined;
@@ -108,7 +117,9 @@ export class WorkQueue {
       const tookMs = Math.min(clock.monotonicMs() - nowMs, clock.cpuMs() - startCpuMs);
       line.debtMs = Math.max(0, tookMs - TURN_MS);
       line.isCostly = tookMs > COSTLY_WORK_MS;
-      if (line.isCostly) this.#restUntilMs = clock.monotonicMs() + Math.min(tookMs, MAX_REST_MS);
+      if (!line.isCostly) continue;
+      this.#gapUntilMs = clock.monotonicMs() + SEND_GAP_MS;
+      this.#restUntilMs = clock.monotonicMs() + Math.min(tookMs, MAX_REST_MS);
     }
   };
 

@@ -19,6 +19,7 @@ import { Preparer } from './preparer.ts';
 import { type Parts, reconcile, releaseMemory } from './reconciler.ts';
 import type { Settings } from './settings.ts';
 import { Sinks } from './sinks.ts';
+import { SLICE_KEY, SlowWork } from './slow-work.ts';
 import { SourceCache } from './source-cache.ts';
 import { StatusPacer } from './status-pacer.ts';
 import { StatusWriter } from './status-writer.ts';
@@ -53,9 +54,14 @@ export class Controller {
     const memory = new MemoryBudget(clock, settings.sourceMemoryBytes ?? sourceMemoryBytes(settings.maxSources));
     const cluster = { api: outside.api, clock, log, memory };
     const sources = new SourceCache(cluster, names, settings.namespace, listener);
+    const slowWork = new SlowWork(clock, enqueue);
 
     this.#memory = memory;
-    this.#queue = new WorkQueue(outside, (key) => meter.reconciling(reconcile(this.#parts, key)));
+    this.#queue = new WorkQueue(outside, async (key) => {
+      if (key !== SLICE_KEY) return meter.reconciling(reconcile(this.#parts, key));
+      slowWork.runSlice();
+      return undefined;
+    });
     this.#recorder = new Recorder(outside, controllerNameOf(names), { apiVersion, kind: names.kind });
     this.#losses = new Losses(clock, log, this.#recorder);
     this.#trustBundles = new TrustBundles(outside, settings.systemNamespace, (bundles) => outside.trust(bundles));
@@ -89,7 +95,7 @@ export class Controller {
       workers,
       pacer,
       enqueue,
-      preparer: new Preparer(kind, cluster, settings.namespace, listener),
+      preparer: new Preparer(kind, cluster, settings.namespace, slowWork, listener),
       sinks: new Sinks(cluster, settings, names, enqueue),
       sinkClaims: new Claims(memory, { onEvicted, onRoom: enqueue }),
       earlierClaims: new Claims(memory, { onEvicted }),

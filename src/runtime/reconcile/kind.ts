@@ -1,4 +1,5 @@
 // What the runtime needs to know about a kind of source. SampleSource is one kind, and the kit makes others.
+import type { Sliced } from '../../slices.ts';
 import type { Footprint } from '../budgets/memory.ts';
 import type { Problem } from '../schema/problem.ts';
 import type { KindNames } from '../schema/names.ts';
@@ -29,7 +30,7 @@ export interface SourceKind<Source extends ParsedSource = ParsedSource, Prepared
   /** The name of the ConfigMap in `spec.configMapRef`, if the kind has that field. */
   configMapOf?(source: Source): string | undefined;
   /** Does whatever is slow, such as compiling. The result is kept until the spec or the ConfigMap changes. */
-  prepare(source: Source, configMap: ConfigMapContent | undefined): Prepared | Problem;
+  prepare(source: Source, configMap: ConfigMapContent | undefined): Sliced<Prepared | Problem>;
   /** The condition that shows the result of `prepare`. With none, Deployed does. */
   preparedCondition?: string;
   /** What a result of `prepare` keeps in memory. With none, all the plain data that it refers to is counted. */

@@ -1,14 +1,16 @@
 // Parses a source and prepares it with its ConfigMap, which it follows. Both can be slow, so the results are kept until
 // the spec or the ConfigMap changes. A result that the namespace has no memory for is dropped until there is room.
 import { isDeepStrictEqual } from 'node:util';
+import type { Sliced } from '../../slices.ts';
 import { Claim, type ClaimListener, type MemoryBudget } from '../budgets/memory.ts';
 import { sizeOf } from '../budgets/size.ts';
 import { type ObjectRef, Referents } from '../kube/referents.ts';
-import type { Tracker } from '../kube/tracker.ts';
+import type { Lookup, Tracker } from '../kube/tracker.ts';
 import type { Cluster } from '../kube/watch.ts';
 import { Problem } from '../schema/problem.ts';
 import { namespaceFull } from './footprints.ts';
 import type { ConfigMapContent, ParsedSource, SourceKind } from './kind.ts';
+import type { SlowWork } from './slow-work.ts';
 import type { SourceListener } from './source-cache.ts';
 import type { SourceObject } from './source-object.ts';
 
@@ -38,6 +40,7 @@ export class Preparer {
     private readonly kind: SourceKind,
     cluster: Cluster & { memory: MemoryBudget },
     namespace: string | undefined,
+    private readonly slowWork: SlowWork,
     private readonly listener: SourceListener,
   ) {
     const pick = ({ data, binaryData }: ConfigMapContent): ConfigMapContent => ({ data, binaryData });
@@ -50,6 +53,7 @@ export class Preparer {
     const known = this.#entries.get(key);
     if (known?.uid === metadata.uid && isDeepStrictEqual(known.spec, spec)) return known.source;
 
+    this.slowWork.cancel(key);
     const source = this.kind.parse(object);
     const claim = known?.claim ?? new Claim(key, this.#claimListener);
     this.#entries.set(key, { uid: metadata.uid, spec, source, prepared: undefined, claim });
@@ -57,23 +61,25 @@ export class Preparer {
     return source;
   }
 
-  /** Takes the result of `parse`. While the ConfigMap is being fetched it gives undefined, and `onChange` follows. */
+  /**
+   * Takes the result of `parse`. While the ConfigMap is being fetched it gives undefined, and `onChange` follows. So it
+   * does while the work goes on in the background, except that a result for an earlier ConfigMap stands until then.
+   */
   prepare(key: string, namespace: string, source: ParsedSource): { result: unknown } | undefined {
     const name = this.kind.configMapOf?.(source);
     const ref = name === undefined ? undefined : { apiVersion: 'v1', kind: 'ConfigMap', namespace, name };
     if (!this.#configMaps.track(key, ref ? [ref] : [])) return undefined;
 
     const entry = this.#entries.get(key)!;
-    const lookup = ref ? this.#configMaps.get(ref) : { value: undefined };
+    const lookup = this.#lookUp(ref);
     if ('failure' in lookup) {
       entry.prepared = undefined;
+      this.slowWork.cancel(key);
       this.#memory.release(entry.claim);
       return { result: Problem.at(['spec', 'configMapRef'], CONFIG_MAP_REASONS[lookup.failure], lookup.message) };
     }
-    const configMap = lookup.value;
-    if (entry.prepared === undefined || entry.prepared.configMap?.deref() !== configMap) {
-      const result = this.#withinBudget(entry.claim, this.kind.prepare(source, configMap));
-      entry.prepared = { configMap: configMap && new WeakRef(configMap), result };
+    if (entry.prepared === undefined || entry.prepared.configMap?.deref() !== lookup.value) {
+      this.slowWork.run(key, () => this.#prepareEntry(entry, source, ref));
     }
     return entry.prepared;
   }
@@ -82,11 +88,25 @@ export class Preparer {
     const entry = this.#entries.get(key);
     if (entry !== undefined) this.#memory.release(entry.claim);
     this.#entries.delete(key);
+    this.slowWork.cancel(key);
     this.#configMaps.track(key, []);
   }
 
   stop(): void {
     this.#configMaps.stop();
+  }
+
+  /** It reads the ConfigMap only when it starts, so that work which waits for its turn keeps no old version alive. */
+  *#prepareEntry(entry: Entry, source: ParsedSource, ref: ObjectRef | undefined): Sliced<void> {
+    const lookup = this.#lookUp(ref);
+    if ('failure' in lookup) return;
+    const configMap = lookup.value;
+    const result = this.#withinBudget(entry.claim, yield* this.kind.prepare(source, configMap));
+    entry.prepared = { configMap: configMap && new WeakRef(configMap), result };
+  }
+
+  #lookUp(ref: ObjectRef | undefined): Lookup<ConfigMapContent | undefined> {
+    return ref ? this.#configMaps.get(ref) : { value: undefined };
   }
 
   #withinBudget(claim: Claim, result: unknown): unknown {

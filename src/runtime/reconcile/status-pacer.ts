@@ -1,7 +1,13 @@
 // Paces the status writes that no user is waiting for, so that no number of sources can flood the API server.
 // A source gets a turn, which puts its key on the reconcile queue and allows that reconcile one write.
 // Changes and progress each have a rate of their own, and within each, namespaces take turns.
-import { PROGRESS_REPORTS_PER_SECOND, STALENESS_CHECK_MS, STATUS_CHANGES_PER_SECOND } from '../budgets/limits.ts';
+import {
+  LARGE_SOURCE_BYTES,
+  PACED_BYTES_PER_SECOND,
+  PROGRESS_REPORTS_PER_SECOND,
+  STALENESS_CHECK_MS,
+  STATUS_CHANGES_PER_SECOND,
+} from '../budgets/limits.ts';
 import { type Cancel, type Clock, sleep } from '../clock.ts';
 import { FairQueue } from '../fair-queue.ts';
 import type { Staleness } from './worker.ts';
@@ -30,6 +36,8 @@ export class StatusPacer {
   /** The keys that the current pass over all sources has yet to check. */
   #unchecked: string[] = [];
   #nextChangeAtMs = 0;
+  /** No turn is given until then, after the write of a large source. */
+  #pausedUntilMs = 0;
   #cancelTimer: Cancel | undefined;
 
   constructor(
@@ -51,6 +59,13 @@ export class StatusPacer {
     return undefined;
   }
 
+  /** The status of a source of this size is about to be written. */
+  charge(bytes: number): void {
+    if (bytes <= LARGE_SOURCE_BYTES) return;
+    const fromMs = Math.max(this.#pausedUntilMs, this.clock.monotonicMs());
+    this.#pausedUntilMs = fromMs + (1000 * bytes) / PACED_BYTES_PER_SECOND;
+  }
+
   /** A write of this source's status has ended, well or not. */
   onWrite(key: string, wasPaced: boolean): void {
     this.withdraw(key);
@@ -69,7 +84,7 @@ export class StatusPacer {
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       this.#findStaleSources();
-      if (this.#turns.size < MAX_UNUSED_TURNS) this.#grantProgress();
+      if (this.#mayGrant) this.#grantProgress();
       await sleep(this.clock, PROGRESS_PACE_MS, signal);
     }
   }
@@ -78,12 +93,16 @@ export class StatusPacer {
     this.#cancelTimer?.();
   }
 
+  get #mayGrant(): boolean {
+    return this.#turns.size < MAX_UNUSED_TURNS && this.clock.monotonicMs() >= this.#pausedUntilMs;
+  }
+
   #planChange(): void {
     if (this.#changes.size === 0) return;
     this.#cancelTimer ??= this.clock.after(this.#nextChangeAtMs - this.clock.monotonicMs(), () => {
       this.#cancelTimer = undefined;
       this.#nextChangeAtMs = this.clock.monotonicMs() + CHANGE_PACE_MS;
-      if (this.#turns.size < MAX_UNUSED_TURNS) this.#grant(this.#changes.take());
+      if (this.#mayGrant) this.#grant(this.#changes.take());
       this.#planChange();
     });
   }

@@ -1,5 +1,6 @@
 // The template of one attribute. What it renders is trimmed, and must then pass the checks of a literal attribute.
 import { isPrintable, MAX_ATTRIBUTE_LENGTH } from '../../runtime/schema/attributes.ts';
+import type { Sliced } from '../../slices.ts';
 import { excerpt } from '../../template/errors.ts';
 import type { Budget } from '../../template/limits.ts';
 import { compileMessage, type Message, type MessageOptions, type TickFacts } from '../../template/message.ts';
@@ -14,26 +15,26 @@ const REQUIRED_MAX_LENGTHS = new Map([
 ]);
 
 export class AttributeTemplate {
-  readonly #message: Message;
-
-  /** Throws a RenderError if the template does not compile. */
-  constructor(
+  private constructor(
     readonly name: string,
     readonly field: Field,
-    text: string,
-    options: MessageOptions,
-  ) {
-    this.#message = compileField(field, () => compileMessage(text, { ...options, contentType: 'text/plain' }));
+    private readonly message: Message,
+  ) {}
+
+  /** Throws a RenderError if the template does not compile. */
+  static *compile(name: string, field: Field, text: string, options: MessageOptions): Sliced<AttributeTemplate> {
+    const message = yield* compileField(field, compileMessage(text, { ...options, contentType: 'text/plain' }));
+    return new AttributeTemplate(name, field, message);
   }
 
   get program(): Program {
-    return this.#message.program;
+    return this.message.program;
   }
 
   /** Throws a RenderError. */
   render(facts: TickFacts, budget: Budget): string {
     try {
-      return this.#checked(this.#message.render(facts, budget).trim());
+      return this.#checked(this.message.render(facts, budget).trim());
     } catch (error) {
       throw new RenderError(this.field, facts.sequence, (error as Error).message);
     }

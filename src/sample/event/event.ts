@@ -3,6 +3,7 @@ import type { Footprint } from '../../runtime/budgets/memory.ts';
 import { sizeOf } from '../../runtime/budgets/size.ts';
 import type { Attributes, OutgoingEvent } from '../../runtime/delivery/event.ts';
 import { Problem } from '../../runtime/schema/problem.ts';
+import type { Sliced } from '../../slices.ts';
 import { Budget } from '../../template/limits.ts';
 import { compileBase64Message, compileMessage, type Message, type MessageOptions } from '../../template/message.ts';
 import { API_VERSION, DEFAULT_EVENT_TYPE, PLURAL } from '../api/resource.ts';
@@ -59,34 +60,37 @@ export class EventMaker {
   ) {}
 
   /** Compiles the source's templates, and tries them on a first tick. */
-  static compile(source: Source, data: ConfigMapData): EventMaker | Problem {
-    const variables = variablesOf(source.spec, data);
+  static *compile(source: Source, data: ConfigMapData): Sliced<EventMaker | Problem> {
+    const variables = yield* variablesOf(source.spec, data);
     if (variables instanceof Problem) return variables;
     try {
-      return EventMaker.#compile(source, variables);
+      return yield* EventMaker.#compile(source, variables);
     } catch (error) {
       if (error instanceof RenderError) return error.trialProblem;
       throw error;
     }
   }
 
-  static #compile(source: Source, variables: SourceVariables): EventMaker {
+  static *#compile(source: Source, variables: SourceVariables): Sliced<EventMaker> {
     const { spec } = source;
     const tick = trialTick(source);
     const options = { engine: spec.templateEngine || undefined, variables, trial: new Facts(source, tick) };
 
     // The id comes first, because the other templates see it as their variable `id`.
-    const id = spec.eventId ? new AttributeTemplate('id', ['eventId'], spec.eventId, options) : undefined;
+    const id = spec.eventId ? yield* AttributeTemplate.compile('id', ['eventId'], spec.eventId, options) : undefined;
     const budget = new Budget();
     if (id) {
+      yield;
       options.trial = new Facts(source, tick, customId(id, source, tick, budget));
       checkIdsDiffer(id, source);
     }
 
-    const message = compileBody(spec, options);
+    const message = yield* compileBody(spec, options);
     const shared = attributesOf(source, message);
-    const others = compileAttributes(spec, shared, { ...options, budget: new Budget() });
+    const others = yield* compileAttributes(spec, shared, { ...options, budget: new Budget() });
+    yield;
     for (const template of others) template.render(options.trial, budget);
+    yield;
     const type = others.find(({ name }) => name === 'type');
     const templates = id || others.length > 0 ? { id, others, types: type && typesOf(type, source) } : undefined;
     return new EventMaker(source, message, shared, templates, variables);
@@ -166,24 +170,31 @@ function attributesOf({ spec, namespace, name }: Source, message: Message<unknow
   return { ...core, ...extensions };
 }
 
-function compileBody(spec: Spec, options: MessageOptions): Message<string | Buffer> | undefined {
+function* compileBody(spec: Spec, options: MessageOptions): Sliced<Message<string | Buffer> | undefined> {
   const { messageTemplate, messageEncoding, contentType } = spec;
   if (!messageTemplate) return undefined;
   const compile = messageEncoding === 'base64' ? compileBase64Message : compileMessage;
-  return compileField(BODY_FIELD, () => compile(messageTemplate, { ...options, contentType }));
+  return yield* compileField<Message<string | Buffer>>(
+    BODY_FIELD,
+    compile(messageTemplate, { ...options, contentType }),
+  );
 }
 
 /** The templates of the type, the subject and the extensions. */
-function compileAttributes(spec: Spec, shared: SharedAttributes, options: MessageOptions): AttributeTemplate[] {
+function* compileAttributes(
+  spec: Spec,
+  shared: SharedAttributes,
+  options: MessageOptions,
+): Sliced<AttributeTemplate[]> {
   const templates: AttributeTemplate[] = [];
-  const add = (name: string, field: string[], text: string): void => {
-    templates.push(new AttributeTemplate(name, field, text, options));
-  };
-  if (spec.eventType?.includes('{{')) add('type', ['eventType'], spec.eventType);
-  if (spec.eventSubject) add('subject', ['eventSubject'], spec.eventSubject);
+  function* add(name: string, field: string[], text: string): Sliced<void> {
+    templates.push(yield* AttributeTemplate.compile(name, field, text, options));
+  }
+  if (spec.eventType?.includes('{{')) yield* add('type', ['eventType'], spec.eventType);
+  if (spec.eventSubject) yield* add('subject', ['eventSubject'], spec.eventSubject);
   for (const [key, text] of Object.entries(spec.eventExtensions ?? {})) {
     const isOverridden = Object.hasOwn(shared, key.toLowerCase());
-    if (!isOverridden) add(key.toLowerCase(), ['eventExtensions', key], text);
+    if (!isOverridden) yield* add(key.toLowerCase(), ['eventExtensions', key], text);
   }
   return templates;
 }

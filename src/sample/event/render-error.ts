@@ -1,5 +1,6 @@
 // The failure of one of a source's templates on one tick, with the field that holds the template.
 import { Problem } from '../../runtime/schema/problem.ts';
+import type { Sliced } from '../../slices.ts';
 import { TemplateError } from '../../template/errors.ts';
 
 /** The way to a field from `spec`: `['eventExtensions', 'partitionkey']`. */
@@ -25,10 +26,10 @@ export class RenderError extends Error {
   }
 }
 
-/** Runs `compile`, and blames the field for a TemplateError. */
-export function compileField<T>(field: Field, compile: () => T): T {
+/** Blames the field for a TemplateError. */
+export function* compileField<T>(field: Field, compiling: Sliced<T>): Sliced<T> {
   try {
-    return compile();
+    return yield* compiling;
   } catch (error) {
     throw error instanceof TemplateError ? new RenderError(field, 0, error.message) : error;
   }

@@ -2,6 +2,7 @@
 // unknown functions, wrong numbers of arguments, and options that nothing reads.
 
 import { suggestion } from '../../formats/suggest.ts';
+import type { Sliced } from '../../slices.ts';
 import { excerpt, TemplateFault } from '../errors.ts';
 import { arityProblem } from '../functions/definition.ts';
 import { functions, unknownFunction } from '../functions/table.ts';
@@ -19,9 +20,9 @@ interface Invocation extends hbs.AST.Node {
 const BLOCK_HELPERS = ['if', 'unless', 'each', 'with'];
 const EMPTY: Body = [];
 
-export function parseHandlebars(text: string): Tree {
+export function* parseHandlebars(text: string): Sliced<Tree> {
   const converter = new Converter(text);
-  const body = text.includes('{{') ? converter.body(parseWithStockParser(text)) : [text];
+  const body = text.includes('{{') ? converter.body(yield* parseWithStockParser(text)) : [text];
   return { body, changesMaps: converter.changesMaps };
 }
 

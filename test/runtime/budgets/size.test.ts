@@ -5,6 +5,7 @@ import { runInNewContext } from 'node:vm';
 import { expect } from 'chai';
 import { totalOf } from '../../../src/runtime/budgets/memory.ts';
 import { sampleSourceKind as kind } from '../../../src/sample/kind.ts';
+import { runToEnd } from '../../../src/slices.ts';
 import { range } from '../../support/sink.ts';
 
 setFlagsFromString('--expose-gc');
@@ -72,7 +73,7 @@ describe('the estimated size of', () => {
           creationTimestamp: '2030-01-01T00:00:00Z',
         };
         const source = kind.parse({ metadata, spec: { ...spec, sink: { uri: 'http://sink.test' } } } as any);
-        return kind.prepare(source as any, data && { data });
+        return runToEnd(kind.prepare(source as any, data && { data }));
       };
       const makers = [prepare(0)];
       const before = await heapBytes();

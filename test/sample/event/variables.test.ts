@@ -2,6 +2,7 @@ import { expect } from 'chai';
 import fc from 'fast-check';
 import { parseCsv } from '../../../src/sample/event/csv.ts';
 import { configMapData, variablesOf } from '../../../src/sample/event/variables.ts';
+import { runToEnd } from '../../../src/slices.ts';
 import { compile, tickAt } from './makers.ts';
 
 const ROWS = [
@@ -51,12 +52,12 @@ describe('a CSV variable', () => {
   }
 
   it('has at most 50,000 rows', () => {
-    expect(parseCsv('a\n'.repeat(50_001), ',')).to.have.length(50_000);
-    expect(() => parseCsv('a\n'.repeat(500_000), ',')).to.throw('more than 50000 rows');
+    expect(runToEnd(parseCsv('a\n'.repeat(50_001), ','))).to.have.length(50_000);
+    expect(() => runToEnd(parseCsv('a\n'.repeat(500_000), ','))).to.throw('more than 50000 rows');
   });
 
   it('keeps empty fields between tabs, and takes __proto__ for a name', () => {
-    expect(parseCsv('a\t__proto__\tc\n\t2\t\n', '\t').map(Object.entries)).to.eql([
+    expect(runToEnd(parseCsv('a\t__proto__\tc\n\t2\t\n', '\t')).map(Object.entries)).to.eql([
       [
         ['a', ''],
         ['__proto__', '2'],
@@ -70,7 +71,7 @@ describe('a CSV variable', () => {
     fc.assert(
       fc.property(fc.array(field), fc.constantFrom(',', ';', '\t'), (fields, delimiter) => {
         const lines = fields.map((text) => `1${delimiter}"${text.replaceAll('"', '""')}"`);
-        expect(parseCsv([`n${delimiter}text`, ...lines].join('\n'), delimiter)).to.eql(
+        expect(runToEnd(parseCsv([`n${delimiter}text`, ...lines].join('\n'), delimiter))).to.eql(
           fields.map((text) => ({ n: '1', text })),
         );
       }),
@@ -93,7 +94,8 @@ describe('variables', () => {
 
   it('are parsed once for all the sources that name one ConfigMap', () => {
     const data = new Map([['v', '[1,2]']]);
-    const parsed = (format) => (variablesOf({ variables: [{ name: 'v', format }] } as any, data) as any).get('v');
+    const parsed = (format) =>
+      (runToEnd(variablesOf({ variables: [{ name: 'v', format }] } as any, data)) as any).get('v');
     expect(parsed('json')).to.eql([1, 2]).and.equal(parsed('json'));
     expect(parsed('csv')).to.eql([]).and.equal(parsed('csv'));
     expect(parsed('')).to.equal('[1,2]');
