@@ -1,6 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
-import { parseDatetimeMs } from '../../src/formats/datetime.ts';
+import { formatTime, parseDatetimeMs } from '../../src/formats/datetime.ts';
 import { parseSpec } from '../../src/sample/api/spec.ts';
 import { datetimes } from './samples.ts';
 
@@ -23,5 +23,23 @@ describe('parseDatetimeMs', () => {
       expect(Number.isInteger(parseDatetimeMs(startAt))).to.equal(accepted);
     });
     fc.assert(property, { seed: 1, numRuns: 2000 });
+  });
+});
+
+describe('formatTime', () => {
+  it('writes what toISOString does, for times in any order', () => {
+    const offsets = fc.array(fc.integer({ min: -2000, max: 2000 }));
+    fc.assert(
+      fc.property(fc.integer({ min: -1e14, max: 3e14 }), offsets, (aroundMs, offsetsMs) => {
+        for (const timeMs of offsetsMs.map((offsetMs) => aroundMs + offsetMs)) {
+          expect(formatTime(timeMs)).to.equal(new Date(timeMs).toISOString());
+        }
+      }),
+      { seed: 1 },
+    );
+  });
+
+  it('gives nothing for a time that never comes', () => {
+    expect([undefined, Infinity, -Infinity].map(formatTime)).to.eql([undefined, undefined, undefined]);
   });
 });

@@ -107,7 +107,7 @@ describe("a kit's source", () => {
       world.respond = () => 503;
       const sends = range(30_000).map((id) => calls[0]!.send(event(id)));
       await pass(15_000);
-      expect(world.replicas[0]!.controller.gauges().backlog).to.equal(10_000);
+      expect(world.replicas[0]!.gauges().backlog).to.equal(10_000);
       expect(await sends.at(-1)!.catch(String)).to.include('await send');
       expect(status().progress.failed).to.equal(20_000);
       expect(world.api.events.map(({ message }) => message).join()).to.include('20000 events were given up');

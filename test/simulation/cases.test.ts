@@ -226,7 +226,7 @@ describe('ticks that wait for a sink', () => {
     await runUntil(world, 20 * SECOND);
     const early = leaseBytes();
     await runUntil(world, 2000 * SECOND);
-    expect(world.replicas[0]!.controller.gauges().backlog).to.be.above(19_900);
+    expect(world.replicas[0]!.gauges().backlog).to.be.above(19_900);
     expect(leaseBytes()).to.be.at.most(early + 100);
   });
 });
@@ -268,7 +268,7 @@ describe('a sick control plane', () => {
         await world.clock.run(world.between(10 * SECOND, 15 * SECOND));
         world.replicas[0]!.kill();
         await world.clock.run(15 * SECOND);
-        expect(survivor.controller.gauges().bucketsHeld, `seed ${seed}`).to.equal(16);
+        expect(survivor.gauges().bucketsHeld, `seed ${seed}`).to.equal(16);
         await expectSending(world);
       }
     });
@@ -346,7 +346,7 @@ describe('a source that is not sending never looks healthy', () => {
         await world.clock.run(SECOND);
         expect(conditionOf(world, 'Delivering').status).to.equal('False');
       }
-      expect(world.replicas[0]!.controller.gauges().backlog).to.be.above(85);
+      expect(world.replicas[0]!.gauges().backlog).to.be.above(85);
     });
   }
 

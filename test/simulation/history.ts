@@ -145,7 +145,7 @@ export class History {
     for (const name of this.names) if (world.source(name).spec.suspend) world.edit(name, { suspend: false });
     const overMs = Math.max(this.nowMs, this.sink.lastEndMs, ...this.disruptions.map(({ untilMs }) => untilMs));
     await world.clock.run(overMs - this.nowMs + 5 * SECOND);
-    const hasBacklog = () => world.replicas.some(({ controller }) => controller.gauges().backlog > 0);
+    const hasBacklog = () => world.replicas.some((replica) => replica.gauges().backlog > 0);
     while (hasBacklog() && this.nowMs < overMs + 20 * MINUTE) await world.clock.run(1234);
     // The totals in a status, and the announcements of lost ticks, are written at a slower pace.
     await world.clock.run(20 * SECOND);

@@ -160,7 +160,7 @@ function takeover(history: History) {
 }
 
 function evenShares({ world }: History) {
-  const held = world.replicas.map(({ controller }) => controller.gauges().bucketsHeld);
+  const held = world.replicas.map((replica) => replica.gauges().bucketsHeld);
   const isEven = held.reduce((a, b) => a + b) === 16 && Math.max(...held) - Math.min(...held) <= 1;
   return isEven ? [] : [`the buckets ended up shared as ${held.join()}`];
 }

@@ -10,6 +10,7 @@ export async function releasedBuild(): Promise<Build> {
   const { ApiError } = await import(pathToFileURL(join(dist, 'kube', 'api.js')).href);
   return {
     createController: (outside, settings) => new Controller(outside, settings),
+    gaugesOf: (controller) => controller.gauges(),
     adoptError: ({ status, message }) => new ApiError(status, message),
   };
 }

@@ -2,6 +2,7 @@
 import { ApiError } from '../../src/runtime/kube/api.ts';
 import { Controller } from '../../src/runtime/reconcile/controller.ts';
 import { sampleSourceKind } from '../../src/sample/kind.ts';
+import { runToEnd } from '../../src/slices.ts';
 import { parsePath, selectorOf } from './api-model.ts';
 import type { World } from './world.ts';
 
@@ -9,11 +10,13 @@ import type { World } from './world.ts';
 export interface Build {
   createController(outside: any, settings: any): Controller;
   adoptError(error: ApiError): Error;
+  gaugesOf(controller: any): any;
 }
 
 export const THIS_BUILD: Build = {
   createController: (outside, settings) => new Controller(outside, settings, sampleSourceKind),
   adoptError: (error) => error,
+  gaugesOf: (controller) => runToEnd(controller.gauges()),
 };
 
 export class SimulatedReplica {
@@ -66,6 +69,10 @@ export class SimulatedReplica {
     };
     this.controller = build.createController(outside, settings);
     void this.controller.run(this.#stop.signal).then(() => this.kill());
+  }
+
+  gauges() {
+    return this.build.gaugesOf(this.controller);
   }
 
   kill() {

@@ -26,7 +26,7 @@ async function setUp(settings = {}) {
     world,
     sentBy,
     run: (seconds: number) => world.clock.run(seconds * SECOND),
-    gauges: () => world.replicas[0]!.controller.gauges(),
+    gauges: () => world.replicas[0]!.gauges(),
     createMany: (namespace: string, count: number, specOf: (index: number) => object) => {
       for (const index of range(count)) world.create(`${namespace}-${index}`, specOf(index), namespace);
       return range(count).map((index) => `${namespace}-${index}`);
@@ -196,7 +196,7 @@ describe('one namespace', () => {
     const { run, createMany, gauges, checkNeighbour } = await setUp({ sourceMemoryBytes: 100 * MIB });
     const variables = range(64).map((index) => ({ name: `v${index}`, value: '€'.repeat(4000) }));
     createMany('large', 100, () => ({ interval: '1h', variables }));
-    await run(3);
+    await run(30);
     await checkNeighbour();
     expect(gauges().sources).to.equal(101);
   });
@@ -229,6 +229,19 @@ describe('one namespace', () => {
     createMany('team', 200, () => ({ interval: '1s' }));
     await run(9);
     expect([writes() - world.api.events.length, world.attempts.length > 1500]).to.deep.equal([200, true]);
+  });
+
+  it('has the statuses of its large sources written at 2 MiB a second, and those of others at once', async () => {
+    const { world, run, createMany, stateOf } = await setUp({ sourceMemoryBytes: undefined });
+    const variables = range(64).map((index) => ({ name: `v${index}`, value: '€'.repeat(4000) }));
+    const large = createMany('large', 40, () => ({ interval: '1h', variables }));
+    await run(2);
+    world.create('small', { interval: '1h' }, 'large');
+    await run(0.2);
+    expect(stateOf('small')).to.equal('Ready');
+    expect(large.filter((name) => world.source(name).status).length).to.be.within(5, 14);
+    await run(12);
+    expect(new Set(large.map(stateOf))).to.eql(new Set(['Ready']));
   });
 
   it('causes under 30 writes a second, and a change in another namespace is written at once', async () => {

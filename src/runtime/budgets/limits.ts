@@ -94,5 +94,7 @@ export const FOREGROUND_WORK_MS = 25;
 export const BACKGROUND_SLICE_MS = 10;
 
 /** A pass over all sources, for a scrape or for stale statuses, stops after this long and goes on next time. */
-export const SCRAPE_MS = 50;
+export const SCRAPE_MS = 1000;
 export const STALENESS_CHECK_MS = 10;
+/** Within a scrape, events are sent this often. */
+export const SCRAPE_SLICE_MS = 1;

@@ -1,5 +1,6 @@
 // The controller's wiring. Everything that can change a source's fate puts its key on one queue, and the queue calls
 // `reconcile`. Time and the network are arguments, so a simulation can run all of this on a virtual clock.
+import type { Sliced } from '../../slices.ts';
 import { Claims } from '../budgets/claims.ts';
 import { sourceMemoryBytes } from '../budgets/limits.ts';
 import { MemoryBudget } from '../budgets/memory.ts';
@@ -114,16 +115,12 @@ export class Controller {
     return this.#parts.sharder.isRunning;
   }
 
-  gauges(): Gauges {
+  *gauges(): Sliced<Gauges> {
     const { sources, workers, sharder } = this.#parts;
-    const started = workers.values().filter(({ hasStarted }) => hasStarted);
-    const isNotReady = (key: string): boolean =>
-      findCondition(sources.held(key)?.status?.conditions, 'Ready')?.status !== 'True';
+    const isReady = (key: string): boolean =>
+      findCondition(sources.held(key)?.status?.conditions, 'Ready')?.status === 'True';
     return {
-      sources: started.length,
-      notReady: workers.keys().filter(isNotReady).length,
-      backlog: workers.backlog(),
-      inFlight: started.reduce((sum, worker) => sum + worker.inFlight, 0),
+      ...(yield* workers.totals(isReady)),
       bucketsHeld: sharder.heldCount,
       queueLength: this.#queue.length,
       memoryUsedBytes: this.#memory.usedBytes,

@@ -1,10 +1,11 @@
 // The one owner of this replica's workers: it starts and stops them, and connects them to metrics and announcements.
+import type { Sliced } from '../../slices.ts';
 import { SCRAPE_MS } from '../budgets/limits.ts';
 import type { Clock } from '../clock.ts';
 import type { Scheduler } from '../delivery/scheduler.ts';
 import type { Bucket, Handover } from '../sharding/bucket.ts';
 import type { Log } from '../telemetry/log.ts';
-import type { Meter } from '../telemetry/metrics.ts';
+import type { Gauges, Meter } from '../telemetry/metrics.ts';
 import type { SourceKind } from './kind.ts';
 import type { Losses } from './losses.ts';
 import { ParkedWorker } from './parked-worker.ts';
@@ -20,6 +21,8 @@ export interface Services {
   losses: Losses;
   enqueue(key: string): void;
 }
+
+type Totals = Pick<Gauges, 'sources' | 'notReady' | 'backlog' | 'inFlight'>;
 
 interface Running {
   worker: Worker;
@@ -45,10 +48,6 @@ export class Workers {
 
   keys(): string[] {
     return [...this.#running.keys()];
-  }
-
-  values(): Worker[] {
-    return Array.from(this.#running.values(), ({ worker }) => worker);
   }
 
   inBucket(bucket: Bucket): Worker[] {
@@ -79,16 +78,28 @@ export class Workers {
     running.worker = new ParkedWorker(uid);
   }
 
-  /** The sum of all backlogs. If counting takes too long, the other sources' last counts stand until the next call. */
-  backlog(): number {
+  /** If counting takes too long, the other sources' last backlogs stand, and they come first in the next call. */
+  *totals(isReady: (key: string) => boolean): Sliced<Totals> {
     const { clock } = this.services;
-    const all = [...this.#running.values()];
-    const endMs = clock.monotonicMs() + SCRAPE_MS;
-    for (let left = all.length; left > 0 && clock.monotonicMs() < endMs; left--) {
-      const running = all[this.#nextToCount++ % all.length]!;
-      running.backlog = running.worker.backlog();
+    const keys = this.keys();
+    const [first, endMs] = [this.#nextToCount, clock.monotonicMs() + SCRAPE_MS];
+    const totals = { sources: 0, notReady: 0, backlog: 0, inFlight: 0 };
+    for (let index = first; index < first + keys.length; index++) {
+      const key = keys[index % keys.length]!;
+      const running = this.#running.get(key);
+      if (running === undefined) continue;
+      const { worker } = running;
+      if (clock.monotonicMs() < endMs) {
+        running.backlog = worker.backlog();
+        this.#nextToCount = (index + 1) % keys.length;
+      }
+      totals.backlog += running.backlog;
+      totals.inFlight += worker.inFlight;
+      if (worker.hasStarted) totals.sources++;
+      if (!isReady(key)) totals.notReady++;
+      yield;
     }
-    return all.reduce((sum, { backlog }) => sum + backlog, 0);
+    return totals;
   }
 
   stop(key: string): void {

@@ -1,11 +1,14 @@
 // The controller's own HTTP server: /metrics, /healthz and /readyz.
 import { createServer, type Server } from 'node:http';
+import { setImmediate } from 'node:timers/promises';
+import type { Sliced } from '../../slices.ts';
+import { SCRAPE_SLICE_MS } from '../budgets/limits.ts';
 import type { Gauges, Metrics } from './metrics.ts';
 
 export interface Observed {
   isAlive: boolean;
   isReady: boolean;
-  gauges(): Gauges;
+  gauges(): Sliced<Gauges>;
 }
 
 export function createTelemetryServer(observed: Observed, metrics: Metrics): Server {
@@ -19,7 +22,7 @@ export function createTelemetryServer(observed: Observed, metrics: Metrics): Ser
       case '/readyz':
         return observed.isReady ? reply(200, 'ok\n') : reply(503, 'not in touch with the API server\n');
       case '/metrics':
-        return void metrics.scrape(observed.gauges()).then(
+        return void scrape(observed, metrics).then(
           (text) => reply(200, text, metrics.contentType),
           (error: Error) => reply(500, `${error.message}\n`),
         );
@@ -27,4 +30,16 @@ export function createTelemetryServer(observed: Observed, metrics: Metrics): Ser
         return reply(404, 'try /metrics, /healthz or /readyz\n');
     }
   });
+}
+
+/** The gauges take a visit to every source, so the event loop gets turns in between. */
+async function scrape(observed: Observed, metrics: Metrics): Promise<string> {
+  const counting = observed.gauges();
+  for (let sliceStartMs = performance.now(); ;) {
+    const step = counting.next();
+    if (step.done) return metrics.scrape(step.value);
+    if (performance.now() - sliceStartMs < SCRAPE_SLICE_MS) continue;
+    await setImmediate();
+    sliceStartMs = performance.now();
+  }
 }

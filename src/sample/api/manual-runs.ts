@@ -1,4 +1,4 @@
-// The annotations with which a user asks for runs by hand. They leave the spec alone, and so to Git.
+// The annotations with which a user asks for manual runs. They leave the spec alone, and so to Git.
 import { parseDatetimeMs, parseDatetimeNs } from '../../formats/datetime.ts';
 import type { Rule } from '../../runtime/schema/rules.ts';
 import { GROUP } from './resource.ts';

@@ -34,7 +34,7 @@ const OWN_ATTRIBUTES = {
   data: 'set spec.messageTemplate instead',
   time: 'it is the time of the tick, from spec.interval or spec.schedule',
   sequence: 'it is the number of the tick',
-  manual: 'it marks the events of a run by hand',
+  manual: 'it marks the events of a manual run',
 };
 
 export const NO_CONTENT_TYPE = 'none';

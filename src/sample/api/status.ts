@@ -40,7 +40,7 @@ const run = z.object({
   outcome: z.string().describe('sent, dead_lettered, failed or skipped.'),
   attempts: whole('How many requests the sink got for it.'),
   code: whole("The sink's last HTTP status, if it gave one.").optional(),
-  manual: text('trigger or backfill, for a run by hand.'),
+  manual: text('trigger or backfill, for a manual run.'),
 });
 
 const request = z.object({
@@ -73,12 +73,12 @@ export const statusSchema = z.object({
   progress: progress.describe('What became of the ticks so far. Exact once the source is Completed.').optional(),
   history: z
     .array(run.describe('One settled run.'))
-    .describe('The last 10 runs, newest first. It holds runs by hand, and ticks that are a minute or more apart.')
+    .describe('The last 10 runs, newest first. It holds manual runs, and ticks that are a minute or more apart.')
     .optional(),
   requests: z
     .array(request.describe('One trigger or backfill.'))
     .describe(
-      'The runs by hand that are under way, and the latest that are not. The last is the latest to start or end.',
+      'The manual runs that are under way, and the latest that are not. The last is the latest to start or end.',
     )
     .optional(),
 });

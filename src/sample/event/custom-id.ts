@@ -31,7 +31,7 @@ export function checkIdsDiffer(template: AttributeTemplate, source: Source): voi
 export function customId(template: AttributeTemplate, source: Source, tick: Tick, budget: Budget): string {
   const facts = new Facts(source, tick);
   const id = template.render(facts, budget);
-  // A run by hand is meant to happen again, so its id must be new. The tick's UUID differs for each request.
+  // A manual run is meant to happen again, so its id must be new. The tick's UUID differs for each request.
   if (tick.manual) return `${id}-${facts.id}`;
   if (id === previousId(template, source, tick)) {
     throw new RenderError(

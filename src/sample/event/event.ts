@@ -139,7 +139,7 @@ export class EventMaker {
 
   #attributes({ id, time }: Facts, tick: Tick): Attributes {
     const attributes: Attributes = { id, time, ...this.shared };
-    // A run by hand is outside the series of ticks, so a receiver that looks for gaps must not see its number.
+    // A manual run is outside the series of ticks, so a receiver that looks for gaps must not see its number.
     if (tick.manual) attributes.manual = tick.manual.kind;
     else attributes.sequence = String(tick.sequence).padStart(SEQUENCE_DIGITS, '0');
     return attributes;

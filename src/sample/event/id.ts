@@ -1,4 +1,4 @@
-// An event's id is the version 5 UUID of "EPOCH/SEQUENCE" in the namespace of its source's uid. For a run by hand the
+// An event's id is the version 5 UUID of "EPOCH/SEQUENCE" in the namespace of its source's uid. For a manual run the
 // name is "KIND/REQUEST/SEQUENCE". Receivers drop repeats by the id, so it must stay the same in every release.
 //
 // The `uuid` package gives the same ids, and the tests compare with it. It is not used here because it makes a Hash

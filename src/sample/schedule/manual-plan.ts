@@ -1,4 +1,4 @@
-// Turns a request for runs by hand into the ticks that it stands for. The plan is stored in the status, so that every
+// Turns a request for manual runs into the ticks that it stands for. The plan is stored in the status, so that every
 // replica finds the same ticks even if the schedule is edited meanwhile.
 import { parseDatetimeMs } from '../../formats/datetime.ts';
 import {

@@ -5,10 +5,10 @@ import { originOf, timeBefore, timesAround } from './timing-grid.ts';
 
 export interface Tick {
   epoch: number;
-  /** The tick's number, from 0. It runs on across epochs. For a run by hand, it counts within the request. */
+  /** The tick's number, from 0. It runs on across epochs. For a manual run, it counts within the request. */
   sequence: number;
   timeMs: number;
-  /** For a run by hand, the request that asked for it. */
+  /** For a manual run, the request that asked for it. */
   manual?: RequestName;
   /** The time that the schedule has before this one, whether or not a tick was sent for it. */
   previousMs(): number | undefined;

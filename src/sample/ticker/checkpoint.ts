@@ -26,7 +26,7 @@ export interface Checkpoint {
   /** Under `Forbid`: until when a request that the previous owner left open may still be at work. Otherwise 0. */
   busyUntilMs: number;
   unreported?: Unreported;
-  /** The cursors of runs by hand, by the id of their request. */
+  /** The cursors of manual runs, by the id of their request. */
   requests: ReadonlyMap<number, Cursor>;
 }
 

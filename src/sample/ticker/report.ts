@@ -27,7 +27,7 @@ interface Findings {
 
 export class Report {
   readonly #health: Health;
-  /** A fast source has none, unless it is run by hand. */
+  /** A fast source has none, unless it has manual runs. */
   #history: History | undefined;
 
   /** Goes on from what earlier owners left in the status and the checkpoint. */

@@ -5,7 +5,7 @@ import { Problem } from '../../runtime/schema/problem.ts';
 import { type EventMaker, RenderError } from '../event/event.ts';
 import type { Tick } from '../schedule/tick.ts';
 
-/** How long the last tick of a schedule, or a run by hand, is worth sending, unless `catchUp` is longer. */
+/** How long the last tick of a schedule, or a manual run, is worth sending, unless `catchUp` is longer. */
 export const LAST_TICK_PATIENCE_MS = 24 * 3600_000;
 /** Each earlier maker holds its templates and variables. With more edits than this, the oldest ticks get a later one. */
 const MAX_EARLIER_MAKERS = 2;

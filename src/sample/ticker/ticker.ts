@@ -1,4 +1,4 @@
-// The worker of one SampleSource. It has an outbox for its schedule and one for each run by hand, and keeps them in
+// The worker of one SampleSource. It has an outbox for its schedule and one for each manual run, and keeps them in
 // step with the spec. What becomes of each tick is up to those outboxes, and what the status says is up to the Report.
 import { isDeepStrictEqual } from 'node:util';
 import type { Footprint } from '../../runtime/budgets/memory.ts';
@@ -52,7 +52,7 @@ export class Ticker implements Worker<Source, EventMaker> {
     return this.#hadAnchor || this.#scheduled.outbox !== undefined;
   }
 
-  /** The schedule's first, and then those of the runs by hand in the order in which they were accepted. */
+  /** The schedule's first, and then those of the manual runs in the order in which they were accepted. */
   get outboxes(): Outbox[] {
     const scheduled = this.#scheduled.outbox ? [this.#scheduled.outbox] : [];
     return this.#manual ? [...scheduled, ...this.#manual.running.map(({ outbox }) => outbox)] : scheduled;
@@ -86,7 +86,7 @@ export class Ticker implements Worker<Source, EventMaker> {
     // The old schedule is over, and nothing may be sent on the new one before it is stored.
     if (isNewAnchor) this.#scheduled.outbox?.pause();
 
-    // 2. Which runs by hand do the annotations ask for? While the spec is invalid, new ones wait: the schedule that a
+    // 2. Which manual runs do the annotations ask for? While the spec is invalid, new ones wait: the schedule that a
     // backfill would follow is not known.
     const asked = manualRequestsIn(annotations);
     if (asked.length > 0 || status?.requests) {

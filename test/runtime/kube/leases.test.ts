@@ -7,7 +7,7 @@ async function running(seed: number, replicaCount: number) {
   const world = new World(seed);
   const replicas = range(replicaCount).map(() => world.startReplica());
   await world.clock.run(world.between(10_000, 14_000));
-  const held = () => world.replicas.reduce((sum, { controller }) => sum + controller.gauges().bucketsHeld, 0);
+  const held = () => world.replicas.reduce((sum, replica) => sum + replica.gauges().bucketsHeld, 0);
   const handovers = () => world.logs.filter(({ msg }) => msg === 'bucket acquired').length;
   return { world, replicas, held, handovers };
 }

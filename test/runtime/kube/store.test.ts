@@ -41,7 +41,7 @@ async function setUp(items: any[], refuse: (query: URLSearchParams) => Error | u
   void store.run(new AbortController().signal);
   await clock.run(1000);
   changed.length = 0;
-  return { clock, server, pages, store, changed };
+  return { api, clock, server, pages, store, changed };
 }
 
 describe('a Store', () => {
@@ -88,6 +88,22 @@ describe('a Store', () => {
     expect(pages.map(({ from }) => from)).to.deep.equal([0, 200, 200, 400]);
     expect(pages[2]!.atMs - pages[1]!.atMs).to.be.at.least(8000);
     expect(store.keys()).to.have.length(500);
+  });
+
+  it('backs off from watches that end at once, unless they bring changes', async () => {
+    for (const [changesEach, least, most] of [
+      [0, 15, 30],
+      [2, 250, 310],
+    ] as const) {
+      const { api, clock, server } = await setUp([]);
+      let watchCount = 0;
+      api.watch = async function* () {
+        watchCount++;
+        for (const _ of range(changesEach)) yield { type: 'MODIFIED', object: thing('a', ++server.revision) };
+      };
+      await clock.run(85_000);
+      expect(watchCount).to.be.within(least, most);
+    }
   });
 
   it('does not list again for a refusal here and there', async () => {

@@ -59,6 +59,16 @@ describe('the work queue', () => {
     for (const index of range(98, 2)) expect(slowStarts[index]! - slowStarts[index - 1]!).to.be.at.least(400);
   });
 
+  it('leaves a gap after costly work, even before the work of another namespace', async () => {
+    const { clock, runs, queue } = setUp((_, time) => {
+      time.elapsedMs += 100;
+      time.busyMs += 100;
+    });
+    for (const index of range(3)) queue.add(`slow${index}/x`);
+    await clock.run(1000);
+    expect(runs.map(([, atMs]) => atMs)).to.deep.equal([0, 105, 210]);
+  });
+
   it('keeps workers free while the work of one namespace hangs', async () => {
     const { clock, runs, queue } = setUp((key) => (key.startsWith('hung') ? new Promise(() => {}) : undefined));
     for (const index of range(100)) queue.add(`hung/${index}`);

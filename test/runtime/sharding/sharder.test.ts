@@ -8,7 +8,7 @@ async function running(replicaCount: number, sourceCount = 12) {
   const replicas = range(replicaCount).map(() => world.startReplica());
   for (const index of range(sourceCount)) world.create(`source-${index}`, { interval: '1s' });
   await world.clock.run(10_000);
-  const held = () => world.replicas.map(({ controller }) => controller.gauges().bucketsHeld);
+  const held = () => world.replicas.map((replica) => replica.gauges().bucketsHeld);
   const repeats = () => world.attempts.length - new Set(world.attempts.map(({ id }) => id)).size;
   const latestMs = () => Math.max(...world.attempts.map(({ arrivedMs, timeMs }) => arrivedMs - timeMs));
   return { world, replicas, held, repeats, latestMs };
@@ -51,7 +51,7 @@ describe('sharding', () => {
       world.leaseRefusalRate = 0.2;
       leaving.terminate();
       await world.clock.run(4000);
-      expect(staying.controller.gauges().bucketsHeld, `seed ${seed}`).to.equal(16);
+      expect(staying.gauges().bucketsHeld, `seed ${seed}`).to.equal(16);
     }
   });
 
@@ -60,7 +60,7 @@ describe('sharding', () => {
       const world = new World(seed);
       const replicas = [world.startReplica(), world.startReplica()];
       await world.clock.run(2000);
-      const held = replicas.map(({ controller }) => controller.gauges().bucketsHeld);
+      const held = replicas.map((replica) => replica.gauges().bucketsHeld);
       expect(held, `seed ${seed}`).to.deep.equal([8, 8]);
     }
   });

@@ -56,6 +56,13 @@ describe('a CSV variable', () => {
     expect(() => runToEnd(parseCsv('a\n'.repeat(500_000), ','))).to.throw('more than 50000 rows');
   });
 
+  it('is read in slices, wherever they end', () => {
+    const rows = Array.from({ length: 5000 }, (_, id) => ({ id: String(id), text: 'é"\r\n€' }));
+    const text = `id,text\r\n${rows.map(({ id }) => `${id},"é""\r\n€"\r\n`).join('')}`;
+    expect(runToEnd(parseCsv(text, ','))).to.eql(rows);
+    expect(() => runToEnd(parseCsv(`a,b\n${'1,2\n'.repeat(9000)}3`, ','))).to.throw('line 9002 has more or fewer');
+  });
+
   it('keeps empty fields between tabs, and takes __proto__ for a name', () => {
     expect(runToEnd(parseCsv('a\t__proto__\tc\n\t2\t\n', '\t')).map(Object.entries)).to.eql([
       [
