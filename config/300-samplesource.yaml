@@ -347,7 +347,7 @@ spec:
                       messageExpression: '''the name "%s" is reserved: it is the number of the tick''.format([self.filter(name, !(name.lowerAscii() != ''sequence''))[0]])'
                     - rule: self.all(name, name.lowerAscii() != 'manual')
                       message: cannot set the reserved attribute manual
-                      messageExpression: '''the name "%s" is reserved: it marks the events of a run by hand''.format([self.filter(name, !(name.lowerAscii() != ''manual''))[0]])'
+                      messageExpression: '''the name "%s" is reserved: it marks the events of a manual run''.format([self.filter(name, !(name.lowerAscii() != ''manual''))[0]])'
                   additionalProperties:
                     description: A template for the attribute's value. If it renders nothing, the attribute is left out.
                     type: string
@@ -405,7 +405,7 @@ spec:
                           messageExpression: '''the name "%s" is reserved: it is the number of the tick''.format([self.filter(name, !(name.lowerAscii() != ''sequence''))[0]])'
                         - rule: self.all(name, name.lowerAscii() != 'manual')
                           message: cannot set the reserved attribute manual
-                          messageExpression: '''the name "%s" is reserved: it marks the events of a run by hand''.format([self.filter(name, !(name.lowerAscii() != ''manual''))[0]])'
+                          messageExpression: '''the name "%s" is reserved: it marks the events of a manual run''.format([self.filter(name, !(name.lowerAscii() != ''manual''))[0]])'
                       additionalProperties:
                         description: The attribute's value, taken literally.
                         type: string
@@ -972,7 +972,7 @@ spec:
                     - failed
                     - skipped
                 history:
-                  description: The last 10 runs, newest first. It holds runs by hand, and ticks that are a minute or more apart.
+                  description: The last 10 runs, newest first. It holds manual runs, and ticks that are a minute or more apart.
                   type: array
                   items:
                     description: One settled run.
@@ -995,14 +995,14 @@ spec:
                         minimum: -9007199254740991
                         maximum: 9007199254740991
                       manual:
-                        description: trigger or backfill, for a run by hand.
+                        description: trigger or backfill, for a manual run.
                         type: string
                     required:
                       - time
                       - outcome
                       - attempts
                 requests:
-                  description: The runs by hand that are under way, and the latest that are not. The last is the latest to start or end.
+                  description: The manual runs that are under way, and the latest that are not. The last is the latest to start or end.
                   type: array
                   items:
                     description: One trigger or backfill.

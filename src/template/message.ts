@@ -3,6 +3,7 @@
 
 import { isUtf8 } from 'node:buffer';
 import type { Sliced } from '../slices.ts';
+import { BUILT_INS, LISTED_BUILT_INS } from './built-ins.ts';
 import { type BodyFormat, BYTES_TYPE, checkJson, formatOf, inferContentType } from './content-type.ts';
 import { excerpt, NOT_UTF8, TemplateError } from './errors.ts';
 import type { Budget } from './limits.ts';
@@ -53,10 +54,6 @@ export interface MessageOptions {
   /** The steps that the trial may take. */
   budget?: Budget;
 }
-
-/** The built-in variables that a template finds when it lists all of them, as in `toJson .`. */
-const LISTED_BUILT_INS = ['sequence', 'time', 'id', 'sourceName', 'sourceNamespace'];
-const BUILT_INS = new Set([...LISTED_BUILT_INS, 'previousTime', 'nextTime']);
 
 /** Throws a TemplateError if the template does not parse, or fails its trial render. */
 export function* compileMessage(text: string, options: MessageOptions): Sliced<Message> {

@@ -74,7 +74,7 @@ export class Scheduler {
       inFlight: 0,
       inFlightBytes: 0,
       waitingBytes: 0,
-      heapIndex: -1,
+      timerId: -1,
     };
     this.#entries.set(outbox, entry);
     return outbox;

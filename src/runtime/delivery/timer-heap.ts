@@ -3,20 +3,28 @@
 import type { Cancel, Clock } from '../clock.ts';
 
 export interface Timer {
-  /** The timer's position in the heap, or -1 if it is not set. Only the heap changes it. */
-  heapIndex: number;
+  /** The number under which the heap knows it, or -1 if it is not set. Only the heap changes it. */
+  timerId: number;
 }
 
 /** Real timers run on monotonic time, so this is how long a forward step of the wall clock can go unnoticed. */
 const LONGEST_SLEEP_MS = 1000;
-/** When many timers fire together, wait a moment before the next wake-up, so that it too handles a batch. */
-const BATCH_SIZE = 8;
-const BATCH_WAIT_MS = 3;
+/**
+ * When several timers fire together, wait a moment before the next wake-up, so that it too handles a batch. Waking the
+ * process costs about as much as sending an event.
+ */
+const BATCH_SIZE = 3;
+const BATCH_WAIT_MS = 5;
 
 export class TimerHeap<T extends Timer> {
-  readonly #heap: T[] = [];
-  /** The time of each timer in `#heap`. Comparing them here is much quicker than visiting thousands of timers. */
+  // The heap holds numbers alone, because visiting the timers on each step of a sift would miss the processor's cache.
+  /** The heap: the id and the time of the timer at each position. */
+  readonly #ids: number[] = [];
   readonly #timesMs: number[] = [];
+  /** By id. */
+  readonly #timers: (T | undefined)[] = [];
+  readonly #positions: number[] = [];
+  readonly #freeIds: number[] = [];
   #wakeAtMs = Infinity;
   #cancelWake: Cancel | undefined;
 
@@ -29,10 +37,14 @@ export class TimerHeap<T extends Timer> {
   set(timer: T, fireAtMs: number): void {
     if (fireAtMs === Infinity) {
       this.#remove(timer);
+    } else if (timer.timerId < 0) {
+      timer.timerId = this.#freeIds.pop() ?? this.#timers.length;
+      this.#timers[timer.timerId] = timer;
+      this.#sift(timer.timerId, fireAtMs, this.#ids.length);
     } else {
-      this.#sift(timer, fireAtMs, timer.heapIndex < 0 ? this.#heap.length : timer.heapIndex);
+      this.#sift(timer.timerId, fireAtMs, this.#positions[timer.timerId]!);
     }
-    if (fireAtMs < this.#wakeAtMs || this.#heap.length === 0) this.#planWake(0);
+    if (fireAtMs < this.#wakeAtMs || this.#ids.length === 0) this.#planWake(0);
   }
 
   get #firstTimeMs(): number {
@@ -43,7 +55,7 @@ export class TimerHeap<T extends Timer> {
     const nowMs = this.clock.nowMs();
     let fired = 0;
     while (this.#firstTimeMs <= nowMs) {
-      const first = this.#heap[0]!;
+      const first = this.#timers[this.#ids[0]!]!;
       this.#remove(first);
       this.fire(first);
       fired++;
@@ -55,38 +67,41 @@ export class TimerHeap<T extends Timer> {
     this.#cancelWake?.();
     this.#wakeAtMs = this.#firstTimeMs;
     const delayMs = Math.max(shortestSleepMs, Math.min(this.#wakeAtMs - this.clock.nowMs(), LONGEST_SLEEP_MS));
-    this.#cancelWake = this.#heap.length > 0 ? this.clock.after(delayMs, this.#wake) : undefined;
+    this.#cancelWake = this.#ids.length > 0 ? this.clock.after(delayMs, this.#wake) : undefined;
   }
 
   #remove(timer: T): void {
-    if (timer.heapIndex < 0) return;
-    const last = this.#heap.pop()!;
+    const id = timer.timerId;
+    if (id < 0) return;
+    const lastId = this.#ids.pop()!;
     const lastTimeMs = this.#timesMs.pop()!;
-    if (last !== timer) this.#sift(last, lastTimeMs, timer.heapIndex);
-    timer.heapIndex = -1;
+    if (lastId !== id) this.#sift(lastId, lastTimeMs, this.#positions[id]!);
+    this.#timers[id] = undefined;
+    this.#freeIds.push(id);
+    timer.timerId = -1;
   }
 
   /** Moves a timer up or down from this position to where its time belongs. */
-  #sift(timer: T, timeMs: number, index: number): void {
-    const heap = this.#heap;
+  #sift(id: number, timeMs: number, position: number): void {
+    const ids = this.#ids;
     const timesMs = this.#timesMs;
-    while (index > 0 && timesMs[(index - 1) >> 1]! > timeMs) {
-      const parent = (index - 1) >> 1;
-      this.#place(heap[parent]!, timesMs[parent]!, index);
-      index = parent;
+    while (position > 0 && timesMs[(position - 1) >> 1]! > timeMs) {
+      const parent = (position - 1) >> 1;
+      this.#place(ids[parent]!, timesMs[parent]!, position);
+      position = parent;
     }
-    for (let child = 2 * index + 1; child < heap.length; child = 2 * index + 1) {
-      if (child + 1 < heap.length && timesMs[child + 1]! < timesMs[child]!) child++;
+    for (let child = 2 * position + 1; child < ids.length; child = 2 * position + 1) {
+      if (child + 1 < ids.length && timesMs[child + 1]! < timesMs[child]!) child++;
       if (timesMs[child]! >= timeMs) break;
-      this.#place(heap[child]!, timesMs[child]!, index);
-      index = child;
+      this.#place(ids[child]!, timesMs[child]!, position);
+      position = child;
     }
-    this.#place(timer, timeMs, index);
+    this.#place(id, timeMs, position);
   }
 
-  #place(timer: T, timeMs: number, index: number): void {
-    this.#heap[index] = timer;
-    this.#timesMs[index] = timeMs;
-    timer.heapIndex = index;
+  #place(id: number, timeMs: number, position: number): void {
+    this.#ids[position] = id;
+    this.#timesMs[position] = timeMs;
+    this.#positions[id] = position;
   }
 }

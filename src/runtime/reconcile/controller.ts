@@ -54,7 +54,13 @@ export class Controller {
     const listener = { onChange: enqueue, onEvicted };
     const memory = new MemoryBudget(clock, settings.sourceMemoryBytes ?? sourceMemoryBytes(settings.maxSources));
     const cluster = { api: outside.api, clock, log, memory };
-    const sources = new SourceCache(cluster, names, settings.namespace, listener);
+    const sources = new SourceCache(cluster, names, settings.namespace, {
+      // Other replicas' sources need no reconcile until their bucket changes hands.
+      onChange: (key) => {
+        if (sharder.bucketOf(key).isMine) enqueue(key);
+      },
+      onEvicted,
+    });
     const slowWork = new SlowWork(clock, enqueue);
 
     this.#memory = memory;
@@ -69,7 +75,7 @@ export class Controller {
 
     const scheduler = new Scheduler(clock);
     const workers = new Workers(kind, { clock, log, meter, scheduler, losses: this.#losses, enqueue });
-    const sharder = new Sharder(outside, {
+    const sharder: Sharder = new Sharder(outside, {
       ...settings,
       names,
       isPrepared: () => sources.synced && this.#trustBundles.synced,

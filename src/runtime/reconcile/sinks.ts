@@ -25,11 +25,15 @@ export interface ResolvedSinks {
 
 type SinkObject = KubeObject & { status?: Addressable };
 
+/** The list of shared endpoints starts afresh at this length. */
+const MAX_SHARED_ENDPOINTS = 128;
+
 export class Sinks {
   readonly #local: Tracker<ObjectRef, Addressable>;
   /** Objects in other namespaces are looked up apart, so that naming many of them cannot delay that namespace's own. */
   readonly #foreign: Tracker<ObjectRef, Addressable & { allowFrom: string | undefined }>;
   readonly #credentials: Credentials;
+  readonly #sharedEndpoints = new Map<string, Endpoint>();
 
   constructor(
     cluster: Cluster,
@@ -71,7 +75,7 @@ export class Sinks {
     if (credentials === 'loading' || credentials instanceof Problem) return credentials;
     const [sink, deadLetterSink] = addresses.map((address, index) => ({
       address,
-      endpoint: endpointAt(address, namespace, credentials[index]),
+      endpoint: this.#shared(endpointAt(address, namespace, credentials[index]), namespace),
     }));
     return { sink: sink!, deadLetterSink };
   }
@@ -88,6 +92,17 @@ export class Sinks {
 
   get #servesAllNamespaces(): boolean {
     return this.settings.namespace === undefined;
+  }
+
+  /** Many sources send to the same Broker. One endpoint for all takes less memory, and stays in the processor's cache. */
+  #shared(endpoint: Endpoint, namespace: string): Endpoint {
+    if (endpoint.credentials !== undefined || endpoint.caCerts !== undefined) return endpoint;
+    const key = `${namespace} ${endpoint.url}`;
+    const known = this.#sharedEndpoints.get(key);
+    if (known !== undefined) return known;
+    if (this.#sharedEndpoints.size >= MAX_SHARED_ENDPOINTS) this.#sharedEndpoints.clear();
+    this.#sharedEndpoints.set(key, endpoint);
+    return endpoint;
   }
 
   #addressOf(field: DestinationField, namespace: string): Address | Problem {

@@ -26,6 +26,10 @@ export function fairCheckpointBytes(count: number): number {
 
 /** If they do not all fit in a Lease, the largest are left out. */
 export function checkpointsThatFit(checkpoints: Checkpoints): Checkpoints {
+  let total = 0;
+  for (const { length } of checkpoints.values()) total += MAX_HEADER_BYTES + length;
+  if (total <= MAX_BYTES) return checkpoints;
+
   const smallestFirst = [...checkpoints].sort(([, a], [, b]) => a.length - b.length);
   let bytes = 0;
   return new Map(smallestFirst.filter(([, { length }]) => (bytes += MAX_HEADER_BYTES + length) <= MAX_BYTES));

@@ -3,6 +3,7 @@
 
 import { suggestion } from '../../formats/suggest.ts';
 import type { Sliced } from '../../slices.ts';
+import { BUILT_INS } from '../built-ins.ts';
 import { excerpt, TemplateFault } from '../errors.ts';
 import { arityProblem } from '../functions/definition.ts';
 import { functions, unknownFunction } from '../functions/table.ts';
@@ -19,6 +20,8 @@ interface Invocation extends hbs.AST.Node {
 
 const BLOCK_HELPERS = ['if', 'unless', 'each', 'with'];
 const EMPTY: Body = [];
+/** Most paths are one well-known name, and all templates share these lists. That makes them smaller and quicker. */
+const COMMON_PATHS = new Map([...BUILT_INS, ...functions.keys()].map((name) => [name, [name]]));
 
 export function* parseHandlebars(text: string): Sliced<Tree> {
   const converter = new Converter(text);
@@ -133,7 +136,8 @@ class Converter {
     const block = this.#blockParameters.findIndex((names) => names.includes(first));
     if (block >= 0) return path(this.#blockParameters[block]?.[0] === first ? 'item' : 'key', block, parts.slice(1));
     const fn = functions.get(original);
-    return path('context', 0, parts.slice(), fn?.maxArguments === 0 ? fn : undefined);
+    const common = parts.length === 1 ? COMMON_PATHS.get(first) : undefined;
+    return path('context', 0, common ?? parts.slice(), fn?.maxArguments === 0 ? fn : undefined);
   }
 }
 
