@@ -32,17 +32,18 @@ export function anchorFor(timing: Timing, previous: Anchor | undefined, moment: 
   const staysRunning = old.timeMs(sequence) < Infinity && new Schedule(rebounded).timeMs(sequence) < Infinity;
   if (staysRunning && isDeepStrictEqual(withoutEnd(previous.timing), withoutEnd(timing))) return rebounded;
 
-  const previousMs =
-    sequence > previous.sequence
-      ? Math.min(old.timeMs(sequence - 1), moment.nowMs)
-      : timeOrNever(previous.previousTime);
+  const lastTickMs = sequence > previous.sequence ? old.timeMs(sequence - 1) : timeOrNever(previous.previousTime);
+  const previousMs = sequence > previous.sequence ? Math.min(lastTickMs, moment.nowMs) : lastTickMs;
   const originMs = originAfter(timing, previous, previousMs);
-  const earliestMs = earliestStartAfter(timing, previousMs, moment.nowMs, originMs);
+  // A `startAt` that is still to come is kept to, however soon after the last tick it is.
+  const startMs = timeOrNever(timing.startAt);
+  const isStillToCome = startMs > Math.max(moment.nowMs, lastTickMs);
+  const earliestMs = isStillToCome ? startMs : earliestStartAfter(timing, previousMs, moment.nowMs, originMs);
   return {
     version: anchorVersionFor(timing),
     epoch: Math.max(moment.nowMs, previous.epoch + 1),
     sequence,
-    time: new Date(Math.max(moment.nowMs, earliestMs, timeOrNever(timing.startAt))).toISOString(),
+    time: new Date(Math.max(moment.nowMs, earliestMs, startMs)).toISOString(),
     ...(originMs !== undefined && { originTime: new Date(originMs).toISOString() }),
     previousEpoch: previous.epoch,
     ...(previousMs > -Infinity && { previousTime: new Date(previousMs).toISOString() }),

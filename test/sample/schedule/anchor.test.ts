@@ -25,6 +25,26 @@ describe('anchors', () => {
   const cases: [string, [number, object][], number, number, number[]][] = [
     ['start when first Ready', [[3, {}]], 1, 0, [3, 13, 23]],
     ['start at startAt', [[0, { startAt: at(60) }]], 1, 0, [60, 70, 80]],
+    [
+      'move to a startAt that is still to come, even if that is less than an interval after the last tick',
+      [
+        [0, { interval: '24h' }],
+        [100, { interval: '24h', startAt: at(75_600) }],
+      ],
+      2,
+      1,
+      [75_600, 162_000, 248_400],
+    ],
+    [
+      'keep their times when startAt becomes one that has passed, as a chart that writes the current time makes it',
+      [
+        [0, { interval: '24h', startAt: at(0) }],
+        [100, { interval: '24h', startAt: at(99) }],
+      ],
+      2,
+      1,
+      [86_400, 172_800, 259_200],
+    ],
     ['keep the grid of a startAt that has passed', [[0, { startAt: at(-25) }]], 1, 0, [-25, -15, -5]],
     [
       'owe no cron tick from before the source existed',
