@@ -12,7 +12,7 @@ if (unknown !== undefined) {
 }
 
 // The API server keeps every source in memory, and would spend its time on garbage collection under a small limit.
-process.env.GOMEMLIMIT ??= String(Math.floor(totalmem() / 2));
+process.env.GOMEMLIMIT ??= String(Math.floor(totalmem() * 0.7));
 
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
 for (const name of names) {

@@ -158,8 +158,8 @@ function write(
   status: SourceStatus,
   isPaced: boolean,
 ): Promise<boolean> {
-  parts.pacer.charge(bytesOf(object));
-  return parts.statusWriter.write(object, status).finally(() => parts.pacer.onWrite(key, isPaced));
+  parts.pacer.onWriteStart(key, isPaced, bytesOf(object));
+  return parts.statusWriter.write(object, status).finally(() => parts.pacer.onWriteEnd(key));
 }
 
 function bytesOf({ spec, status }: SourceObject): number {

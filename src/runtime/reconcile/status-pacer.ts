@@ -18,6 +18,11 @@ const MIN_MS_BETWEEN_CHANGES = 1000;
 const MIN_MS_BEFORE_PROGRESS = 10_000;
 /** While reconciles are slow, more turns than this would pile up into a burst. */
 const MAX_UNUSED_TURNS = 5;
+/**
+ * While the API server is slow, paced writes slow down too, and leave it to the sources that users have just created.
+ * A write that hangs counts only for a while.
+ */
+const PACED_WRITES_AT_ONCE = { count: 2, forMs: 2000 };
 /** A check costs about a twentieth of an event. At this rate, a pass over 20,000 sources takes 40 s. */
 const SOURCES_CHECKED_PER_STEP = 100;
 
@@ -31,6 +36,8 @@ export class StatusPacer {
   readonly #changes = new FairQueue();
   readonly #progress = new FairQueue();
   readonly #turns = new Set<string>();
+  /** When each paced write that is under way began. */
+  readonly #writingSinceMs = new Map<string, number>();
   /** When each source last wrote, and whether that used a turn. */
   readonly #lastWrite = new Map<string, { atMs: number; wasPaced: boolean }>();
   /** The keys that the current pass over all sources has yet to check. */
@@ -60,14 +67,16 @@ export class StatusPacer {
   }
 
   /** The status of a source of this size is about to be written. */
-  charge(bytes: number): void {
+  onWriteStart(key: string, isPaced: boolean, bytes: number): void {
+    if (isPaced) this.#writingSinceMs.set(key, this.clock.monotonicMs());
     if (bytes <= LARGE_SOURCE_BYTES) return;
     const fromMs = Math.max(this.#pausedUntilMs, this.clock.monotonicMs());
     this.#pausedUntilMs = fromMs + (1000 * bytes) / PACED_BYTES_PER_SECOND;
   }
 
   /** A write of this source's status has ended, well or not. */
-  onWrite(key: string, wasPaced: boolean): void {
+  onWriteEnd(key: string): void {
+    const wasPaced = this.#writingSinceMs.delete(key);
     this.withdraw(key);
     this.#lastWrite.set(key, { atMs: this.clock.monotonicMs(), wasPaced });
   }
@@ -94,7 +103,13 @@ export class StatusPacer {
   }
 
   get #mayGrant(): boolean {
-    return this.#turns.size < MAX_UNUSED_TURNS && this.clock.monotonicMs() >= this.#pausedUntilMs;
+    const nowMs = this.clock.monotonicMs();
+    const writing = [...this.#writingSinceMs.values()].filter(
+      (sinceMs) => nowMs - sinceMs < PACED_WRITES_AT_ONCE.forMs,
+    );
+    return (
+      this.#turns.size < MAX_UNUSED_TURNS && writing.length < PACED_WRITES_AT_ONCE.count && nowMs >= this.#pausedUntilMs
+    );
   }
 
   #planChange(): void {

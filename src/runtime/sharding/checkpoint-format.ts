@@ -1,7 +1,7 @@
 // The checkpoints of one bucket, as the text of a Lease annotation. docs/stored-formats.md specifies the format.
 // What is in a checkpoint is up to the kind of source. One that is missing or unreadable costs repeats and never an
 // event, so when in doubt one is left out.
-import { ByteReader, ByteWriter } from './varint.ts';
+import { ByteReader, writeNumber } from './varint.ts';
 
 /** By `checkpointId`. */
 export type Checkpoints = Map<string, Uint8Array>;
@@ -26,21 +26,23 @@ export function fairCheckpointBytes(count: number): number {
 
 /** If they do not all fit in a Lease, the largest are left out. */
 export function checkpointsThatFit(checkpoints: Checkpoints): Checkpoints {
-  let total = 0;
-  for (const { length } of checkpoints.values()) total += MAX_HEADER_BYTES + length;
-  if (total <= MAX_BYTES) return checkpoints;
-
+  if (mostBytesOf(checkpoints) <= MAX_BYTES) return checkpoints;
   const smallestFirst = [...checkpoints].sort(([, a], [, b]) => a.length - b.length);
   let bytes = 0;
   return new Map(smallestFirst.filter(([, { length }]) => (bytes += MAX_HEADER_BYTES + length) <= MAX_BYTES));
 }
 
 export function encodeCheckpoints(checkpoints: Checkpoints): string {
-  const writer = new ByteWriter();
+  // The length of a checkpoint of 16 KiB or more takes a third byte.
+  const buffer = Buffer.allocUnsafe(mostBytesOf(checkpoints) + checkpoints.size);
+  let end = 0;
   for (const [id, checkpoint] of checkpoints) {
-    writer.bytes(Buffer.from(id, 'hex')).number(checkpoint.length).bytes(checkpoint);
+    end += buffer.write(id, end, 'hex');
+    end = writeNumber(buffer, end, checkpoint.length);
+    buffer.set(checkpoint, end);
+    end += checkpoint.length;
   }
-  return PREFIX + writer.finish().toString('base64');
+  return PREFIX + buffer.toString('base64', 0, end);
 }
 
 /** Undefined for text in another format. */
@@ -48,4 +50,10 @@ export function decodeCheckpoints(text: string): Checkpoints | undefined {
   if (!text.startsWith(PREFIX)) return undefined;
   const reader = new ByteReader(Buffer.from(text.slice(PREFIX.length), 'base64'));
   return new Map(reader.records(() => [reader.bytes(ID_BYTES).toString('hex'), reader.bytes(reader.number())]));
+}
+
+function mostBytesOf(checkpoints: Checkpoints): number {
+  let bytes = 0;
+  for (const { length } of checkpoints.values()) bytes += MAX_HEADER_BYTES + length;
+  return bytes;
 }

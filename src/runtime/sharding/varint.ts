@@ -1,6 +1,13 @@
 // Whole numbers as unsigned varints: seven bits to a byte, lowest first, with the top bit set on all but the last.
 // It divides where others shift, because JavaScript's shifts stop at 32 bits.
 
+/** Returns the offset after the number. */
+export function writeNumber(bytes: Uint8Array | number[], offset: number, value: number): number {
+  for (; value >= 128; value = Math.floor(value / 128)) bytes[offset++] = 128 + (value % 128);
+  bytes[offset] = value;
+  return offset + 1;
+}
+
 export class ByteWriter {
   readonly #bytes: number[] = [];
 
@@ -9,8 +16,7 @@ export class ByteWriter {
   }
 
   number(value: number): this {
-    for (; value >= 128; value = Math.floor(value / 128)) this.#bytes.push(128 + (value % 128));
-    this.#bytes.push(value);
+    writeNumber(this.#bytes, this.#bytes.length, value);
     return this;
   }
 

@@ -35,6 +35,11 @@ const [TIME_UNKNOWN, TIME_NEVER, TIME_OFFSET] = [0, 1, 2];
 const OUTCOMES = ['sent', 'dead_lettered', 'failed', 'skipped'];
 const ORIGINS = [undefined, 'trigger', 'backfill'];
 
+/** No more runs than this fit in a checkpoint of this size. Each takes 10 bytes or more, and the rest at least 16. */
+export function mostRunsIn(maxBytes: number): number {
+  return Math.floor((maxBytes - 16) / 10);
+}
+
 /** If it is too long, its runs are left out and its cursors shortened, which can cause repeats and never a loss. */
 export function encodeCheckpoint(checkpoint: Checkpoint, maxBytes: number): Uint8Array {
   const whole = encode(checkpoint, Math.max(1, maxBytes));

@@ -55,10 +55,11 @@ export class Report {
     return series && outbox && finite(series.dueAtMs(firstNotDue(series, outbox.next, this.clock.nowMs())));
   }
 
-  /** For the checkpoint. */
-  get unreported(): Unreported | undefined {
-    const runs = this.#history?.unreported;
-    return runs?.length ? { runs, lastSuccessMs: this.#health.lastSuccessMs } : undefined;
+  /** For the checkpoint. Undefined if there are none, or more than it has room for. */
+  unreported(maxRuns: number): Unreported | undefined {
+    const count = this.#history?.unreportedCount ?? 0;
+    if (count === 0 || count > maxRuns) return undefined;
+    return { runs: this.#history!.unreported, lastSuccessMs: this.#health.lastSuccessMs };
   }
 
   /** Returns true if the status should say so within seconds. */
@@ -73,7 +74,7 @@ export class Report {
     if (series !== schedule || schedule.timeline.scheduleOf(settlement.from).isSparse) {
       this.#history ??= new History();
       // If a run is unreported, a write is on its way, and it or the reconcile after it will have this run too.
-      const isWritePending = this.#history.unreported.length > 0;
+      const isWritePending = this.#history.unreportedCount > 0;
       this.#history.add(series, settlement);
       return !isWritePending;
     }
@@ -108,7 +109,7 @@ export class Report {
     const stored = findCondition(status.conditions, 'Delivering');
     const lag = this.#lag();
     const verdict = delivering(this.#healthState(), lag);
-    if (verdict.reason !== stored?.reason || this.#history?.unreported.length) return 'change';
+    if (verdict.reason !== stored?.reason || this.#history?.unreportedCount) return 'change';
     const { sent, failed, skipped, behind = '0s' } = status.progress;
     const hasMoved = outbox.settledCount !== sent + failed + skipped || formatAge(lag.behindMs) !== behind;
     return hasMoved || verdict.status !== stored?.status ? 'progress' : undefined;

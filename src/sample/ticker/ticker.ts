@@ -14,7 +14,7 @@ import { manualRequestsIn } from '../api/manual-runs.ts';
 import type { RequestStatus, Status } from '../api/status.ts';
 import type { EventMaker, Source } from '../event/event.ts';
 import type { Timeline } from '../schedule/timeline.ts';
-import { decodeCheckpoint, encodeCheckpoint } from './checkpoint.ts';
+import { decodeCheckpoint, encodeCheckpoint, mostRunsIn } from './checkpoint.ts';
 import { OverlapGuard } from './concurrency.ts';
 import { ManualRuns, ManualSeries } from './manual-runs.ts';
 import { Report } from './report.ts';
@@ -126,7 +126,7 @@ export class Ticker implements Worker<Source, EventMaker> {
     const checkpoint = {
       position: this.#scheduled.position!,
       busyUntilMs: this.#guard?.busyUntilForNextOwner() ?? 0,
-      unreported: this.#report.unreported,
+      unreported: this.#report.unreported(mostRunsIn(maxBytes)),
       requests: this.#manual?.cursors ?? NO_REQUESTS,
     };
     return encodeCheckpoint(checkpoint, maxBytes);
