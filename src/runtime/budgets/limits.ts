@@ -19,7 +19,7 @@ export function sourceMemoryBytes(maxSources: number): number {
 export const RESERVED_SOURCES_SHARE = 0.25;
 
 /** For the JSON text of the sources that do not run here. One that does not fit is fetched when it is needed. */
-export const STANDBY_MEMORY_BYTES = 40 * MIB;
+export const STANDBY_MEMORY_BYTES = 32 * MIB;
 
 /** A page of a list that is larger than this is broken off, and asked for again with fewer objects. */
 export const MAX_PAGE_BYTES = 4 * MIB;

@@ -11,17 +11,8 @@ export function writeNumber(bytes: Uint8Array | number[], offset: number, value:
 export class ByteWriter {
   readonly #bytes: number[] = [];
 
-  get length(): number {
-    return this.#bytes.length;
-  }
-
   number(value: number): this {
     writeNumber(this.#bytes, this.#bytes.length, value);
-    return this;
-  }
-
-  bytes(bytes: Uint8Array): this {
-    for (const byte of bytes) this.#bytes.push(byte);
     return this;
   }
 

@@ -8,6 +8,7 @@ import { excerpt, TemplateFault } from '../errors.ts';
 import { arityProblem } from '../functions/definition.ts';
 import { functions, unknownFunction } from '../functions/table.ts';
 import { floatValue, intValue } from '../values.ts';
+import { shareTag } from './shared-tags.ts';
 import { parseWithStockParser } from './stock-parser.ts';
 import type { Block, Body, Expression, Mustache, Path, Tree } from './tree.ts';
 
@@ -50,7 +51,8 @@ class Converter {
   #mustache(node: hbs.AST.MustacheStatement): Mustache {
     const value = hasArguments(node) ? this.#call(node) : this.#path(node.path);
     const exemption = node.escaped ? (value.kind === 'call' ? value.fn.exemption : undefined) : 'all';
-    return { kind: 'mustache', offset: offsetOf(node), value, exemption };
+    const tag: Mustache = { kind: 'mustache', offset: offsetOf(node), value, exemption };
+    return this.#blockParameters.some((names) => names.length > 0) ? tag : shareTag(this.text, tag);
   }
 
   #block(node: hbs.AST.BlockStatement): Block {
