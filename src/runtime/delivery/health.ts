@@ -10,7 +10,7 @@ const QUIET_MS = 2000;
 const MIN_TIME_BETWEEN_RECOVERIES_MS = 10_000;
 
 export class Health {
-  /** 0 before the first. */
+  /** 0 before the first. It starts as a number, so that V8 updates it in place and allocates nothing for an event. */
   lastSuccessMs = 0;
   #state: HealthState;
   #recoversAtMs = Infinity;

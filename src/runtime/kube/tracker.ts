@@ -1,8 +1,8 @@
 // A cache of things that owners depend on. It holds only what some owner tracks, loads it in the background, and
 // tells the owners when it changes. Reading never waits, so a slow lookup holds up nobody else's reconcile.
 // Each value is charged to its namespace. One that there is no memory for is loaded again when there is.
-import { runToEnd } from '../../slices.ts';
 import { isDeepStrictEqual } from 'node:util';
+import { runToEnd } from '../../slices.ts';
 import { Claim, type ClaimListener, describeRefusal } from '../budgets/memory.ts';
 import { sizeOfUserData } from '../budgets/size.ts';
 import type { Cluster } from './watch.ts';

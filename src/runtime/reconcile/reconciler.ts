@@ -75,16 +75,16 @@ export async function reconcile(parts: Parts, key: string): Promise<number | und
   const status = statusOf(kind, object, findings, proposal, clock.nowMs());
 
   // 4. Store the status and update the worker. The worker waits for the write only if it depends on what is stored.
-  const mayWrite = hasTurn || bytesOf(object) <= LARGE_SOURCE_BYTES;
+  const mayWrite = (): boolean => hasTurn || bytesOf(object) <= LARGE_SOURCE_BYTES;
   if (proposal.mustBeStored) {
-    if (!mayWrite) return pacer.requestTurn(key);
+    if (!mayWrite()) return pacer.requestTurn(key);
     if (!(await write(parts, key, object, status, false))) return TRY_AGAIN_MS;
     if (workers.get(key) === worker) apply(parts, key, proposal, findings);
     return undefined;
   }
   apply(parts, key, proposal, findings);
   const isEdited = object.status?.observedGeneration !== object.metadata.generation;
-  const isDue = (isEdited && mayWrite) || (hasTurn && !isDeepStrictEqual(object.status, status));
+  const isDue = (isEdited && mayWrite()) || (hasTurn && !isDeepStrictEqual(object.status, status));
   if (isDue) return (await write(parts, key, object, status, !isEdited)) ? undefined : TRY_AGAIN_MS;
   if (differsInSubstance(object.status, status)) return pacer.requestTurn(key);
   pacer.withdraw(key);

@@ -1,4 +1,5 @@
-// Paces the status writes that no user is waiting for, so that no number of sources can flood the API server.
+// Paces the status writes that no user is waiting for, and all those of large sources, so that the API server is not
+// flooded.
 // A source gets a turn, which puts its key on the reconcile queue and allows that reconcile one write.
 // Changes and progress each have a rate of their own, and within each, namespaces take turns.
 import {
