@@ -16,6 +16,7 @@ describe('a spoilt watch', () => {
   const watches = new Set<{ upstream: any; downstream: any }>();
   let spoil: ((response) => void) | undefined;
   let proxy: https.Server;
+  let kubeconfig: string;
 
   before(async () => {
     const { dir, url, caPem } = cluster.plane;
@@ -37,11 +38,8 @@ describe('a spoilt watch', () => {
     });
     await once(proxy.listen(0, '127.0.0.1'), 'listening');
     const server = `https://127.0.0.1:${(proxy.address() as AddressInfo).port}`;
-    await cluster.startReplica(
-      [],
-      {},
-      await cluster.plane.kubeconfigFor('knative-samples', 'sample-source-controller', { server }),
-    );
+    kubeconfig = await cluster.plane.kubeconfigFor('knative-samples', 'sample-source-controller', { server });
+    await cluster.startReplica([], {}, kubeconfig);
   });
   after(() => proxy.close().closeAllConnections());
 
@@ -94,5 +92,21 @@ describe('a spoilt watch', () => {
     await cluster.delete('deleted');
     await sourcesAre(0, 60_000);
     expect(sink.requests.length).to.be.above(3);
+  });
+
+  it('that gets a 429 while the server fills its cache is asked for again, with no warning', async () => {
+    const message = 'storage is (re)initializing';
+    spoil = (response) =>
+      response
+        .writeHead(429, { 'content-type': 'application/json', 'retry-after': '1' })
+        .end(JSON.stringify({ kind: 'Status', code: 429, message }));
+    await cluster.stopReplicas();
+    const replica = await cluster.startReplica([], {}, kubeconfig);
+    const refusals = () => replica.entries.filter(({ error }) => error === message);
+    await until(() => refusals().length > 0);
+    await cluster.create('meanwhile', { suspend: true, sink: { uri: 'http://127.0.0.1:1' } });
+    spoil = undefined;
+    await cluster.status('meanwhile');
+    expect([...new Set(refusals().map(({ level }) => level))]).to.deep.equal(['info']);
   });
 });

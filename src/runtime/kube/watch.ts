@@ -66,6 +66,8 @@ const MAX_BACKOFF_MS = 3000;
 /** These retries take 1.4 s in all, which is too short for a restore to pass unnoticed between two of them. */
 const SERVER_ERROR_RETRIES = 3;
 const THROTTLED_RETRIES = 10;
+/** This many attempts take about a minute. */
+const ROUTINE_FAILURES = 20;
 
 export async function listAndWatch<T extends KubeObject>(
   cluster: Cluster,
@@ -76,6 +78,8 @@ export async function listAndWatch<T extends KubeObject>(
   /** Where to resume. Undefined if the collection has to be listed. */
   let version: string | undefined;
   let failures = 0;
+  /** A run of failures is logged once, and again only if its level changes. */
+  let loggedLevel: 'info' | 'warn' | undefined;
   const pageSize = new PageSize();
   while (!signal.aborted) {
     let failure: unknown;
@@ -105,16 +109,29 @@ export async function listAndWatch<T extends KubeObject>(
     // If this process was frozen, it may have slept through an outage.
     if (watchedMs >= WATCH_DEADLINE_MS) version = undefined;
     // The server ends a watch early if it falls behind. Waiting longer each time would put it further behind.
-    if (watchedMs >= HEALTHY_WATCH_MS || (changeCount > 1 && failure === undefined)) failures = 0;
-    if (failure instanceof Error && failures === 0) {
-      const level = watch.mayBeForbidden && hasStatus(failure, 403) ? 'info' : 'warn';
-      log[level]({ path: watch.path, error: failure.message }, 'watch interrupted');
+    if (watchedMs >= HEALTHY_WATCH_MS || (changeCount > 1 && failure === undefined)) {
+      failures = 0;
+      loggedLevel = undefined;
+    }
+    if (failure instanceof Error) {
+      const level = isRoutine(watch, failure, failures) ? 'info' : 'warn';
+      if (level !== loggedLevel) log[level]({ path: watch.path, error: failure.message }, 'watch interrupted');
+      loggedLevel = level;
     }
     // A server that ends each watch at once gets the same backoff as one that refuses it.
     if (failure !== undefined || watchedMs < HEALTHY_WATCH_MS) {
       await sleep(clock, delayAfterMs(failure, backoffMs(failures++)), signal);
     }
   }
+}
+
+/**
+ * A healthy server answers 410 once it has dropped the version to resume from, and 429 while it fills its cache of a
+ * kind, as it does on the first request after a CRD is installed. Neither needs attention unless it lasts.
+ */
+function isRoutine<T>({ mayBeForbidden = false }: Watch<T>, failure: Error, failuresBefore: number): boolean {
+  if (hasStatus(failure, 403)) return mayBeForbidden;
+  return hasStatus(failure, 410, 429) && failuresBefore < ROUTINE_FAILURES;
 }
 
 /** Catches a restore that showed us no outage, because the API servers were restarted one at a time. */

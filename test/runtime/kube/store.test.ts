@@ -37,11 +37,14 @@ async function setUp(items: any[], refuse: (query: URLSearchParams) => Error | u
     },
   };
   const changed: string[] = [];
-  const store = new Store<any>({ api, clock, log: silentLog }, { path: '/things' }, (key) => changed.push(key));
+  const logs: string[] = [];
+  const logAt = (level: string) => (fields) => void logs.push(`${level}: ${fields.error}`);
+  const log = { ...silentLog, info: logAt('info'), warn: logAt('warn') };
+  const store = new Store<any>({ api, clock, log }, { path: '/things' }, (key) => changed.push(key));
   void store.run(new AbortController().signal);
   await clock.run(1000);
   changed.length = 0;
-  return { api, clock, server, pages, store, changed };
+  return { api, clock, server, pages, store, changed, logs };
 }
 
 describe('a Store', () => {
@@ -113,4 +116,33 @@ describe('a Store', () => {
     await clock.run(600_000);
     expect([pages.length, count > 20]).to.deep.equal([1, true]);
   });
+});
+
+describe('the log of a watch', () => {
+  const initializing = new ApiError(429, 'initializing', 1000);
+  const expired = new ApiError(410, 'too old');
+  const broken = new ApiError(500, 'broken');
+  const times = (count: number, error: Error) => range(count).map(() => error);
+
+  for (const [what, outcomes, expected] of [
+    ['has no warning while the server fills its cache', times(12, initializing), ['info: initializing']],
+    ['has no warning for a version that has expired', [expired], ['info: too old']],
+    ['warns of a 429 that lasts', times(60, initializing), ['info: initializing', 'warn: initializing']],
+    ['warns once of an outage', times(60, broken), ['warn: broken']],
+    ['warns of an error that follows a 429', [initializing, broken], ['info: initializing', 'warn: broken']],
+    ['warns of an error that follows a watch that ended early', ['ends', broken], ['warn: broken']],
+    ['warns of each outage', [broken, 'works', broken], ['warn: broken', 'warn: broken']],
+  ] as const) {
+    it(what, async () => {
+      const { api, clock, logs } = await setUp([]);
+      const [working, left] = [api.watch, [...outcomes]];
+      api.watch = async function* () {
+        const outcome = left.shift() ?? 'works';
+        if (outcome instanceof Error) throw outcome;
+        if (outcome === 'works') yield* working();
+      };
+      await clock.run(600_000);
+      expect([logs, left]).to.deep.equal([expected, []]);
+    });
+  }
 });
