@@ -38,8 +38,6 @@ describe('operating the controller', () => {
     expect(sink.requests[0]!.headers).to.not.have.property('traceparent');
   });
 
-  it('documents every reason that a condition can give', () => {});
-
   it('is alive but not ready while it cannot write its Leases, and says why', async () => {
     const args = ['controller', '--kubeconfig', cluster.kubeconfig, '--metrics-address=127.0.0.1:0'];
     const replica = new Replica(cluster.plane.dir, args, { SYSTEM_NAMESPACE: 'default' });
