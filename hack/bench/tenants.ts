@@ -4,6 +4,7 @@
 import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { BUCKET_COUNT } from '../../src/runtime/sharding/shares.ts';
+import { API_VERSION, PLURAL } from '../../src/sample/api/resource.ts';
 import { describe, EVERY_SECOND, openWindow, sizeOr, stopwatch } from './measure.ts';
 import type { Replica } from './replica.ts';
 import { type Rig, sourcesPath } from './rig.ts';
@@ -70,7 +71,8 @@ async function measureNeighbour(rig: Rig, namespace: string): Promise<string> {
 
 /** Writes of status and Events, once the new sources have their first status, which is not paced. */
 async function pacedWritesPerSecond(rig: Rig): Promise<string> {
-  await rig.until(async () => (await rig.metrics())('sample_source_reconcile_queue_length') < 10);
+  const withNoStatus = `/apis/${API_VERSION}/${PLURAL}?resourceVersion=0&fieldSelector=status.status%3D`;
+  await rig.until(async () => (await rig.plane.request('GET', withNoStatus)).body.items.length === 0);
   const [before, fromMs] = [await rig.apiWrites(), Date.now()];
   await sleep(5000);
   const after = await rig.apiWrites();
