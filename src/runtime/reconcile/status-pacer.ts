@@ -24,6 +24,11 @@ const MAX_UNUSED_TURNS = 5;
  * A write that hangs counts only for a while.
  */
 const PACED_WRITES_AT_ONCE = { count: 2, forMs: 2000 };
+/**
+ * From the start of a large source's write until the next turn is this many times as long as the write takes. A server
+ * that is busy, as with more such sources, is then left to its users.
+ */
+const LARGE_WRITE_PAUSE = { factor: 4, maxMs: 5000 };
 /** A check costs about a twentieth of an event. At this rate, a pass over 20,000 sources takes 40 s. */
 const SOURCES_CHECKED_PER_STEP = 100;
 
@@ -44,8 +49,10 @@ export class StatusPacer {
   /** The keys that the current pass over all sources has yet to check. */
   #unchecked: string[] = [];
   #nextChangeAtMs = 0;
-  /** No turn is given until then, after the write of a large source. */
+  /** No turn is given until then, which keeps large sources to their bytes per second. */
   #pausedUntilMs = 0;
+  /** The latest write of a large source. */
+  #largeWrite: { key: string; startMs: number; endMs?: number } | undefined;
   #cancelTimer: Cancel | undefined;
 
   constructor(
@@ -71,6 +78,7 @@ export class StatusPacer {
   onWriteStart(key: string, isPaced: boolean, bytes: number): void {
     if (isPaced) this.#writingSinceMs.set(key, this.clock.monotonicMs());
     if (bytes <= LARGE_SOURCE_BYTES) return;
+    this.#largeWrite = { key, startMs: this.clock.monotonicMs() };
     const fromMs = Math.max(this.#pausedUntilMs, this.clock.monotonicMs());
     this.#pausedUntilMs = fromMs + (1000 * bytes) / PACED_BYTES_PER_SECOND;
   }
@@ -78,6 +86,7 @@ export class StatusPacer {
   /** A write of this source's status has ended, well or not. */
   onWriteEnd(key: string): void {
     const wasPaced = this.#writingSinceMs.delete(key);
+    if (this.#largeWrite?.key === key) this.#largeWrite.endMs ??= this.clock.monotonicMs();
     this.withdraw(key);
     this.#lastWrite.set(key, { atMs: this.clock.monotonicMs(), wasPaced });
   }
@@ -108,9 +117,15 @@ export class StatusPacer {
     const writing = [...this.#writingSinceMs.values()].filter(
       (sinceMs) => nowMs - sinceMs < PACED_WRITES_AT_ONCE.forMs,
     );
-    return (
-      this.#turns.size < MAX_UNUSED_TURNS && writing.length < PACED_WRITES_AT_ONCE.count && nowMs >= this.#pausedUntilMs
-    );
+    return this.#turns.size < MAX_UNUSED_TURNS && writing.length < PACED_WRITES_AT_ONCE.count && !this.#isPaused(nowMs);
+  }
+
+  /** After the write of a large source, both for its size and for the time that it takes. */
+  #isPaused(nowMs: number): boolean {
+    if (this.#largeWrite === undefined) return false;
+    const { startMs, endMs = Infinity } = this.#largeWrite;
+    const pauseMs = Math.min(LARGE_WRITE_PAUSE.maxMs, LARGE_WRITE_PAUSE.factor * (endMs - startMs));
+    return nowMs < Math.max(this.#pausedUntilMs, startMs + pauseMs);
   }
 
   #planChange(): void {

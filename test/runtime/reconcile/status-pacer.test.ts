@@ -1,7 +1,26 @@
 import { expect } from 'chai';
+import { MIB } from '../../../src/runtime/budgets/limits.ts';
 import { StatusPacer } from '../../../src/runtime/reconcile/status-pacer.ts';
 import { range } from '../../support/sink.ts';
 import { VirtualClock } from '../../support/virtual-clock.ts';
+
+async function writesIn(durationMs: number, { latencyMs, isPaced, bytes }) {
+  const clock = new VirtualClock();
+  let writeCount = 0;
+  const pacer = new StatusPacer(clock, {
+    keys: () => [],
+    stalenessOf: () => undefined,
+    enqueue(key) {
+      writeCount++;
+      pacer.takeTurn(key);
+      pacer.onWriteStart(key, isPaced, bytes);
+      clock.after(latencyMs, () => pacer.onWriteEnd(key));
+    },
+  });
+  for (const index of range(1000)) pacer.requestTurn(`team/${index}`);
+  await clock.run(durationMs);
+  return writeCount;
+}
 
 describe('paced status writes', () => {
   for (const [latencyMs, perSecond] of [
@@ -10,21 +29,17 @@ describe('paced status writes', () => {
     [15_000, 1],
   ] as const) {
     it(`are made ${perSecond} a second if each takes the API server ${latencyMs} ms`, async () => {
-      const clock = new VirtualClock();
-      let writeCount = 0;
-      const pacer = new StatusPacer(clock, {
-        keys: () => [],
-        stalenessOf: () => undefined,
-        enqueue(key) {
-          writeCount++;
-          pacer.takeTurn(key);
-          pacer.onWriteStart(key, true, 2000);
-          clock.after(latencyMs, () => pacer.onWriteEnd(key));
-        },
-      });
-      for (const index of range(1000)) pacer.requestTurn(`team/${index}`);
-      await clock.run(20_000);
-      expect(writeCount / 20).to.be.closeTo(perSecond, 0.4);
+      expect((await writesIn(20_000, { latencyMs, isPaced: true, bytes: 2000 })) / 20).to.be.closeTo(perSecond, 0.4);
+    });
+  }
+
+  for (const [latencyMs, perMinute] of [
+    [50, 120],
+    [1000, 15],
+    [600_000, 12],
+  ] as const) {
+    it(`of new 1 MiB sources are made ${perMinute} a minute if each takes ${latencyMs} ms`, async () => {
+      expect(await writesIn(60_000, { latencyMs, isPaced: false, bytes: MIB })).to.be.closeTo(perMinute, 1);
     });
   }
 });
