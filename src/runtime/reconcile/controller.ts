@@ -89,6 +89,7 @@ export class Controller {
     const pacer = new StatusPacer(clock, {
       keys: () => workers.keys(),
       stalenessOf: (key) => workers.get(key)?.stalenessOf(sources.held(key)?.status),
+      bytesOf: (key) => sources.bytesOf(key),
       // Few turns are given out at a time, so one must not wait behind the rest of its namespace.
       enqueue: (key) => this.#queue.addUrgent(key),
     });

@@ -2,7 +2,6 @@
 // it once more is always safe. Expected failures are Problems and end up in the status. Only surprises throw.
 import { isDeepStrictEqual } from 'node:util';
 import type { Claims } from '../budgets/claims.ts';
-import { LARGE_SOURCE_BYTES } from '../budgets/limits.ts';
 import { sizeOf } from '../budgets/size.ts';
 import type { Clock } from '../clock.ts';
 import { Sink } from '../delivery/sink.ts';
@@ -75,16 +74,16 @@ export async function reconcile(parts: Parts, key: string): Promise<number | und
   const status = statusOf(kind, object, findings, proposal, clock.nowMs());
 
   // 4. Store the status and update the worker. The worker waits for the write only if it depends on what is stored.
-  const mayWrite = (): boolean => hasTurn || bytesOf(object) <= LARGE_SOURCE_BYTES;
+  const mayWrite = hasTurn || !pacer.isLarge(key);
   if (proposal.mustBeStored) {
-    if (!mayWrite()) return pacer.requestTurn(key);
+    if (!mayWrite) return pacer.requestTurn(key);
     if (!(await write(parts, key, object, status, false))) return TRY_AGAIN_MS;
     if (workers.get(key) === worker) apply(parts, key, proposal, findings);
     return undefined;
   }
   apply(parts, key, proposal, findings);
   const isEdited = object.status?.observedGeneration !== object.metadata.generation;
-  const isDue = (isEdited && mayWrite()) || (hasTurn && !isDeepStrictEqual(object.status, status));
+  const isDue = (isEdited && mayWrite) || (hasTurn && !isDeepStrictEqual(object.status, status));
   if (isDue) return (await write(parts, key, object, status, !isEdited)) ? undefined : TRY_AGAIN_MS;
   if (differsInSubstance(object.status, status)) return pacer.requestTurn(key);
   pacer.withdraw(key);
@@ -158,12 +157,8 @@ function write(
   status: SourceStatus,
   isPaced: boolean,
 ): Promise<boolean> {
-  parts.pacer.onWriteStart(key, isPaced, bytesOf(object));
+  parts.pacer.onWriteStart(key, isPaced);
   return parts.statusWriter.write(object, status).finally(() => parts.pacer.onWriteEnd(key));
-}
-
-function bytesOf({ spec, status }: SourceObject): number {
-  return sizeOf([spec, status]);
 }
 
 /** Lets go of all that is kept for a source, except its object, its checkpoint and its place in the queue for writes. */

@@ -35,6 +35,7 @@ interface Entry {
   textClaim: Claim | undefined;
   held: SourceObject | undefined;
   heldClaim: Claim | undefined;
+  bytes: number;
   /** A fetch has found it deleted. The entry stays until the watch says so too, or that would bring the source back. */
   isGone: boolean;
   /** The number of the last list during which the source was seen. */
@@ -114,6 +115,11 @@ export class SourceCache {
     return this.#entries.get(key)?.held;
   }
 
+  /** The size of the version that was last given to `hold`, whether or not there was room for it. */
+  bytesOf(key: string): number {
+    return this.#entries.get(key)?.bytes ?? 0;
+  }
+
   /** Gets the source for the next `read`. It is under no budget until `hold` or `release`, which must follow soon. */
   async fetch(key: string): Promise<void> {
     const entry = this.#entries.get(key)!;
@@ -142,9 +148,9 @@ export class SourceCache {
     if (object === entry.held) return true;
     // What was parsed from an equal spec shares that spec's strings, so that copy is the one to keep.
     if (entry.held !== undefined && isDeepStrictEqual(object.spec, entry.held.spec)) object.spec = entry.held.spec;
-    const bytes = sizeOf([object.metadata, object.spec]) + Math.max(ORDINARY_STATUS_BYTES, sizeOf(object.status));
+    entry.bytes = sizeOf([object.metadata, object.spec]) + Math.max(ORDINARY_STATUS_BYTES, sizeOf(object.status));
     entry.heldClaim ??= new Claim(entry.key, this.#heldListener);
-    if (!this.cluster.memory.grant(entry.heldClaim, { bytes: RUNNING_SOURCE_BYTES + bytes })) {
+    if (!this.cluster.memory.grant(entry.heldClaim, { bytes: RUNNING_SOURCE_BYTES + entry.bytes })) {
       entry.held = undefined;
       this.#keepAsText(entry, object);
       return false;
@@ -258,6 +264,7 @@ function newEntry(key: string): Entry {
     textClaim: undefined,
     held: undefined,
     heldClaim: undefined,
+    bytes: 0,
     isGone: false,
     seenInList: 0,
   };

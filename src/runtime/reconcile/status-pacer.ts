@@ -25,8 +25,8 @@ const MAX_UNUSED_TURNS = 5;
  */
 const PACED_WRITES_AT_ONCE = { count: 2, forMs: 2000 };
 /**
- * From the start of a large source's write until the next turn is this many times as long as the write takes. A server
- * that is busy, as with more such sources, is then left to its users.
+ * After a large source's write begins, large sources get no turn for this many times as long as the write takes.
+ * That leaves a busy API server time for other requests.
  */
 const LARGE_WRITE_PAUSE = { factor: 4, maxMs: 5000 };
 /** A check costs about a twentieth of an event. At this rate, a pass over 20,000 sources takes 40 s. */
@@ -35,6 +35,7 @@ const SOURCES_CHECKED_PER_STEP = 100;
 export interface PacedSources {
   keys(): string[];
   stalenessOf(key: string): Staleness;
+  bytesOf(key: string): number;
   enqueue(key: string): void;
 }
 
@@ -49,7 +50,7 @@ export class StatusPacer {
   /** The keys that the current pass over all sources has yet to check. */
   #unchecked: string[] = [];
   #nextChangeAtMs = 0;
-  /** No turn is given until then, which keeps large sources to their bytes per second. */
+  /** Large sources get no turn until then, which keeps them to their bytes per second. */
   #pausedUntilMs = 0;
   /** The latest write of a large source. */
   #largeWrite: { key: string; startMs: number; endMs?: number } | undefined;
@@ -74,13 +75,18 @@ export class StatusPacer {
     return undefined;
   }
 
-  /** The status of a source of this size is about to be written. */
-  onWriteStart(key: string, isPaced: boolean, bytes: number): void {
+  /** A large source needs a turn for every write. */
+  isLarge(key: string): boolean {
+    return this.sources.bytesOf(key) > LARGE_SOURCE_BYTES;
+  }
+
+  /** The status of this source is about to be written. */
+  onWriteStart(key: string, isPaced: boolean): void {
     if (isPaced) this.#writingSinceMs.set(key, this.clock.monotonicMs());
-    if (bytes <= LARGE_SOURCE_BYTES) return;
+    if (!this.isLarge(key)) return;
     this.#largeWrite = { key, startMs: this.clock.monotonicMs() };
     const fromMs = Math.max(this.#pausedUntilMs, this.clock.monotonicMs());
-    this.#pausedUntilMs = fromMs + (1000 * bytes) / PACED_BYTES_PER_SECOND;
+    this.#pausedUntilMs = fromMs + (1000 * this.sources.bytesOf(key)) / PACED_BYTES_PER_SECOND;
   }
 
   /** A write of this source's status has ended, well or not. */
@@ -117,15 +123,19 @@ export class StatusPacer {
     const writing = [...this.#writingSinceMs.values()].filter(
       (sinceMs) => nowMs - sinceMs < PACED_WRITES_AT_ONCE.forMs,
     );
-    return this.#turns.size < MAX_UNUSED_TURNS && writing.length < PACED_WRITES_AT_ONCE.count && !this.#isPaused(nowMs);
+    return this.#turns.size < MAX_UNUSED_TURNS && writing.length < PACED_WRITES_AT_ONCE.count;
   }
 
-  /** After the write of a large source, both for its size and for the time that it takes. */
-  #isPaused(nowMs: number): boolean {
-    if (this.#largeWrite === undefined) return false;
+  /** Large sources wait after one of them is written, both for its size and for the time that the write takes. */
+  #mustWait(key: string): boolean {
+    if (this.#largeWrite === undefined || !this.isLarge(key)) return false;
     const { startMs, endMs = Infinity } = this.#largeWrite;
     const pauseMs = Math.min(LARGE_WRITE_PAUSE.maxMs, LARGE_WRITE_PAUSE.factor * (endMs - startMs));
-    return nowMs < Math.max(this.#pausedUntilMs, startMs + pauseMs);
+    return this.clock.monotonicMs() < Math.max(this.#pausedUntilMs, startMs + pauseMs);
+  }
+
+  #takeNext(queue: FairQueue): string | undefined {
+    return queue.takeIf((key) => !this.#mustWait(key));
   }
 
   #planChange(): void {
@@ -133,14 +143,14 @@ export class StatusPacer {
     this.#cancelTimer ??= this.clock.after(this.#nextChangeAtMs - this.clock.monotonicMs(), () => {
       this.#cancelTimer = undefined;
       this.#nextChangeAtMs = this.clock.monotonicMs() + CHANGE_PACE_MS;
-      if (this.#mayGrant) this.#grant(this.#changes.take());
+      if (this.#mayGrant) this.#grant(this.#takeNext(this.#changes));
       this.#planChange();
     });
   }
 
   #grantProgress(): void {
-    let key = this.#progress.take();
-    while (key !== undefined && this.#sinceWriteMs(key) < MIN_MS_BEFORE_PROGRESS) key = this.#progress.take();
+    let key = this.#takeNext(this.#progress);
+    while (key !== undefined && this.#sinceWriteMs(key) < MIN_MS_BEFORE_PROGRESS) key = this.#takeNext(this.#progress);
     this.#grant(key);
   }
 

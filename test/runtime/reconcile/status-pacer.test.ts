@@ -10,10 +10,11 @@ async function writesIn(durationMs: number, { latencyMs, isPaced, bytes }) {
   const pacer = new StatusPacer(clock, {
     keys: () => [],
     stalenessOf: () => undefined,
+    bytesOf: () => bytes,
     enqueue(key) {
       writeCount++;
       pacer.takeTurn(key);
-      pacer.onWriteStart(key, isPaced, bytes);
+      pacer.onWriteStart(key, isPaced);
       clock.after(latencyMs, () => pacer.onWriteEnd(key));
     },
   });
@@ -42,4 +43,31 @@ describe('paced status writes', () => {
       expect(await writesIn(60_000, { latencyMs, isPaced: false, bytes: MIB })).to.be.closeTo(perMinute, 1);
     });
   }
+
+  it('of ordinary sources do not wait for the slow writes of large ones in five other namespaces', async () => {
+    const clock = new VirtualClock();
+    const written: string[] = [];
+    const isLarge = (key: string) => key.startsWith('large');
+    const pacer = new StatusPacer(clock, {
+      keys: () => ['running/source'],
+      stalenessOf: () => 'progress',
+      bytesOf: (key) => (isLarge(key) ? MIB : 2000),
+      enqueue(key) {
+        written.push(key);
+        pacer.takeTurn(key);
+        pacer.onWriteStart(key, !isLarge(key));
+        clock.after(isLarge(key) ? 1300 : 20, () => pacer.onWriteEnd(key));
+      },
+    });
+    for (const index of range(50)) pacer.requestTurn(`large-${index % 5}/${index}`);
+    await clock.run(100);
+    const stop = new AbortController();
+    void pacer.run(stop.signal);
+    for (const index of range(20)) pacer.requestTurn(`changed/${index}`);
+    await clock.run(2000);
+    stop.abort();
+    expect(written.filter(isLarge)).to.have.length(1);
+    expect(written.filter((key) => key.startsWith('changed'))).to.have.length(20);
+    expect(written).to.include('running/source');
+  });
 });
