@@ -1,6 +1,6 @@
 // Lays out the screen of `sample-source status`. Every time on it is in the source's zone.
 import { counted, type Line } from '../../runtime/command/output.ts';
-import { findCondition } from '../../runtime/status/conditions.ts';
+import { findCondition } from '../../runtime/schema/source-status.ts';
 import type { Spec } from '../../sample/api/spec.ts';
 import type { Run } from '../../sample/api/status.ts';
 import { MAX_RUNS } from '../../sample/ticker/history.ts';

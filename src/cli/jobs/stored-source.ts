@@ -1,7 +1,7 @@
 // What the commands read off a SampleSource as the cluster stores it.
 import { parseDuration } from '../../formats/duration.ts';
 import { TimeZone } from '../../formats/time-zone.ts';
-import { findCondition } from '../../runtime/status/conditions.ts';
+import { findCondition } from '../../runtime/schema/source-status.ts';
 import { Problem } from '../../runtime/schema/problem.ts';
 import {
   cancelRequestIn,

@@ -63,6 +63,7 @@ export class Controller<T extends KindTypes> {
     const { names } = kind;
     const { maxSources } = settings;
 
+    // If the store had no room for a source, it is fetched first. Its arrival puts the key on the queue again.
     const queue = workQueue(outside, (key) =>
       sources.lacks(key) ? sources.fetch(key) : meter.reconciling(reconcile(key, this.#parts)),
     );
@@ -81,6 +82,7 @@ export class Controller<T extends KindTypes> {
         if (supervisor !== undefined) supervisor.latestEdition = edition;
         enqueue(key);
       },
+      // A source that was refused must not take the room of one that ran, whose bucket may come later in the rollout.
       onTakenOver: ({ key, readiness }) => queue.addAfter(key, readiness === 'NamespaceFull' ? ROLLOUT_MS : 0),
       onFetched: (key) => queue.addUrgent(key),
     });

@@ -7,15 +7,14 @@ import { type FairQueue, namespaceOf } from '../fairness/fair-queue.ts';
 import { STORED_TEXT_BYTES } from '../fairness/limits.ts';
 import { Quota } from '../fairness/quota.ts';
 import { sizeOfText } from '../fairness/size.ts';
-import { hasStatus, keyOf, pathOf } from '../kube/api.ts';
+import { hasStatus, keyOf } from '../kube/api.ts';
 import { hasFinalizer } from '../kube/finalizers.ts';
-import { editionOf, type SourceObject, trimSource } from '../kube/source-object.ts';
+import { editionOf, pathOfSource, pathOfSources, type SourceObject, trimSource } from '../kube/source-object.ts';
 import { type Cluster, listAndWatch, listPages, type Watch } from '../kube/watch.ts';
 import { workQueue } from '../kube/work-queue.ts';
 import { apiVersionOf, type KindNames } from '../schema/names.ts';
-import type { SourceStatus } from '../schema/source-status.ts';
+import { findCondition, type SourceStatus } from '../schema/source-status.ts';
 import { bucketIndexOf } from '../sharding/shares.ts';
-import { findCondition } from '../status/conditions.ts';
 
 interface Entry {
   readonly key: string;
@@ -36,7 +35,7 @@ export interface StoreListener {
   isMine(bucketIndex: number): boolean;
   /** One of this replica's sources has changed. There is no edition if it was deleted. */
   onChange(key: string, edition: string | undefined): void;
-  /** A source of a bucket that was gained is at hand, or has been listed. */
+  /** This replica has gained the source's bucket. It is called once the source has been read, if it had to be. */
   onTakenOver(source: SourceSummary): void;
   /** A source that was lacking has been fetched. */
   onFetched(key: string): void;
@@ -66,7 +65,7 @@ export class SourceStore<Status extends SourceStatus> {
 
   async run(signal: AbortSignal): Promise<void> {
     const watch: Watch<SourceObject> = {
-      path: this.#pathOf(this.namespace),
+      path: pathOfSources(this.kind.names, this.namespace),
       onListStart: () => this.#listNumber++,
       onPage: (objects) => objects.forEach((object) => this.#onListed(object)),
       onList: () => {
@@ -104,7 +103,7 @@ export class SourceStore<Status extends SourceStatus> {
   /** Reads a source for the next `get`, which must follow soon. If the source is gone, the watch will say so. */
   async fetch(key: string): Promise<void> {
     const versionBefore = this.#entries.get(key)?.version;
-    const path = `${this.#pathOf(namespaceOf(key))}/${key.slice(key.indexOf('/') + 1)}`;
+    const path = pathOfSource(this.kind.names, key);
     const object = await this.cluster.api.request<SourceObject>('GET', path).catch((error: unknown) => {
       if (!hasStatus(error, 404)) throw error;
     });
@@ -134,6 +133,7 @@ export class SourceStore<Status extends SourceStatus> {
     }
   }
 
+  /** Some Ready source is in a bucket that this replica does not hold. */
   get hasReadySourcesElsewhere(): boolean {
     const isReadyElsewhere = (entry: Entry): boolean =>
       entry.readiness === 'True' && !this.listener.isMine(entry.bucketIndex);
@@ -145,7 +145,7 @@ export class SourceStore<Status extends SourceStatus> {
   }
 
   async #listNamespace(namespace: string): Promise<void> {
-    await listPages<SourceObject>(this.cluster, { path: this.#pathOf(namespace) }, (objects) => {
+    await listPages<SourceObject>(this.cluster, { path: pathOfSources(this.kind.names, namespace) }, (objects) => {
       for (const object of objects) {
         const entry = this.#entries.get(keyOf(object));
         if (entry === undefined || !this.lacks(entry.key)) continue;
@@ -214,10 +214,6 @@ export class SourceStore<Status extends SourceStatus> {
 
   #textOf(object: SourceObject): string {
     return JSON.stringify(trimSource(object, this.kind.names.group));
-  }
-
-  #pathOf(namespace: string | undefined): string {
-    return pathOf(apiVersionOf(this.kind.names), this.kind.names.plural, namespace);
   }
 }
 

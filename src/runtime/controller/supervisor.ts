@@ -7,15 +7,15 @@ import type { Notice, Subject } from '../kube/recorder.ts';
 import { editionOf, type SourceObject } from '../kube/source-object.ts';
 import type { Inputs } from '../resolve/inputs.ts';
 import type { Problem } from '../schema/problem.ts';
+import { findCondition, isReady } from '../schema/source-status.ts';
 import type { Bucket, Handover } from '../sharding/bucket.ts';
-import { findCondition } from '../status/conditions.ts';
 import { type Cause, Health } from '../status/health.ts';
 import type { Settled } from '../status/losses.ts';
 import type { Report } from '../status/status.ts';
 import type { JobTrouble } from '../telemetry/job-series.ts';
 import type { Log } from '../telemetry/log.ts';
 import type { SourceKind } from './kind.ts';
-import { type Stall, stallIn } from './stall.ts';
+import { type Stall, stallIn, troubleOf } from './trouble.ts';
 import type { KindTypes, Reading, Worker, WorkerContext } from './worker.ts';
 
 /** What all supervisors of a process share. */
@@ -75,7 +75,7 @@ export class Supervisor<T extends KindTypes> implements WorkerContext, Subject {
   }
 
   observe(status: T['status'] | undefined): void {
-    this.isReady = findCondition(status?.conditions, 'Ready')?.status === 'True';
+    this.isReady = isReady(status);
     this.hasStarted ||= this.isReady;
     this.#storedDeliveringReason = findCondition(status?.conditions, 'Delivering')?.reason;
     this.#stall = stallIn(status);
@@ -127,14 +127,10 @@ export class Supervisor<T extends KindTypes> implements WorkerContext, Subject {
   }
 
   /** A source that asks for metrics is watched as a job is. Once it has been in trouble, its recovery is reported too. */
-  #checkForTrouble({ backlog, job }: Reading): void {
-    const { namespace, name, health } = this;
-    const stall = this.#stall;
-    // A run that takes long is no trouble.
-    const isStalled = stall && !job?.isRunning && (backlog > 0 || this.clock.nowMs() >= stall.dueMs);
-    const failingSinceMs = job?.failingSinceMs ?? (isStalled ? Math.max(stall.sinceMs, health.lastSuccessMs) : 0);
-    const givenUpAtMs = job?.givenUpAtMs ?? 0;
-    if (failingSinceMs || givenUpAtMs || this.trouble) this.trouble = { namespace, name, failingSinceMs, givenUpAtMs };
+  #checkForTrouble(reading: Reading): void {
+    const times = troubleOf(reading, this.#stall, this.health.lastSuccessMs, this.clock.nowMs());
+    if (!times.failingSinceMs && !times.givenUpAtMs && !this.trouble) return;
+    this.trouble = { namespace: this.namespace, name: this.name, ...times };
   }
 
   // What the worker sees.

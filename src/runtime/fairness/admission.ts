@@ -3,6 +3,10 @@
 //
 // A namespace can borrow a little memory beyond its share. So one with a few small sources always gets in, and a small
 // edit fits even if other namespaces have filled the replica since.
+//
+// Room must also survive a change of replica, or a restart would let refused sources push out those that ran:
+// - After a takeover, the sources that ran before are `expected`. Until each has been looked at, others may only borrow.
+// - In a rollout, buckets move to and fro. Sources that were refused get no room for ROLLOUT_MS after each move.
 import type { Cancel, Clock } from '../clock.ts';
 import { namespaceOf } from './fair-queue.ts';
 import { BORROWED_PART, MIN_SOURCE_SLOTS, ROLLOUT_MS } from './limits.ts';
@@ -42,6 +46,7 @@ interface Refusal {
 const NOTHING: Need = { bytes: 0, slots: 0 };
 /** Room that has come free is offered after this long, so that many changes cost one pass over those that wait. */
 const OFFER_AFTER_MS = 500;
+/** Scales a share up to all the room that the other namespaces leave. */
 const ALL_THAT_IS_LEFT = 1 / SHARE;
 
 export class Admission {

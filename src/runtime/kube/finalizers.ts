@@ -1,7 +1,8 @@
 // Adds and removes a kind's finalizer. The API server keeps a deleted object for as long as it has one, which gives the
 // controller time to clean up after it.
-import { apiVersionOf, type KindNames } from '../schema/names.ts';
-import { type Api, type KubeObject, pathOf } from './api.ts';
+import type { KindNames } from '../schema/names.ts';
+import { type Api, keyOf, type KubeObject } from './api.ts';
+import { pathOfSource } from './source-object.ts';
 
 export class Finalizers {
   constructor(
@@ -19,13 +20,13 @@ export class Finalizers {
   /** Removes the finalizer if the object has it, and otherwise adds it. */
   async change(object: KubeObject): Promise<void> {
     const { names, finalizer } = this.kind;
-    const { name, namespace, resourceVersion, finalizers: before = [] } = object.metadata;
+    const { resourceVersion, finalizers: before = [] } = object.metadata;
     const finalizers = hasFinalizer(object, finalizer)
       ? before.filter((each) => each !== finalizer)
       : [...before, finalizer];
     // The patch replaces the whole list. With the version that was read, it cannot undo another controller's change.
     const body = { metadata: { resourceVersion, finalizers } };
-    await this.api.request('PATCH', `${pathOf(apiVersionOf(names), names.plural, namespace)}/${name}`, { body });
+    await this.api.request('PATCH', pathOfSource(names, keyOf(object)), { body });
   }
 }
 

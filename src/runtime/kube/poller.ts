@@ -3,8 +3,8 @@
 // so the load on the API server has a fixed bound, and a namespace with very many values slows only its own.
 import { CREDENTIAL_RETRIES_PER_SECOND } from '../fairness/limits.ts';
 import { FairQueue, namespaceOf } from '../fairness/fair-queue.ts';
-import { delayAfterMs, hasStatus } from './api.ts';
-import { type Loader, type Lookup, Tracker } from './tracker.ts';
+import { delayAfterMs } from './api.ts';
+import { type FailedLookup, failureOf, type Loader, type Lookup, Tracker } from './tracker.ts';
 import type { Cluster } from './watch.ts';
 
 export interface Pollable<Ref, T> {
@@ -18,12 +18,10 @@ export interface Pollable<Ref, T> {
   refreshesPerSecond: number;
 }
 
-type Failure = Extract<Lookup<unknown>, { failure: string }>;
-
 interface Entry<Ref> {
   ref: Ref;
-  /** What the owners have been given. Undefined during the first fetch. */
-  state: 'loaded' | Failure['failure'] | undefined;
+  /** What the owners have been given. Undefined during the first fetch, and during one that jumps the queue. */
+  state: 'loaded' | FailedLookup['failure'] | undefined;
   askedAtMs: number;
   isFailing: boolean;
   refusalsInARow: number;
@@ -117,8 +115,8 @@ export class Poller<Ref, T> implements Loader<Ref, T> {
   }
 
   /** Undefined if the value that was loaded before stays in use. */
-  #onFailed(entry: Entry<Ref>, error: Error): Failure | undefined {
-    const failure = hasStatus(error, 403) ? 'Forbidden' : hasStatus(error, 404) ? 'NotFound' : 'Unavailable';
+  #onFailed(entry: Entry<Ref>, error: Error): FailedLookup | undefined {
+    const failure = failureOf(error);
     entry.refusalsInARow = failure === 'Unavailable' ? 0 : entry.refusalsInARow + 1;
     const keepsValue = entry.state === 'loaded' && entry.refusalsInARow < REFUSALS_UNTIL_BELIEVED;
     if (!keepsValue) entry.state = failure;

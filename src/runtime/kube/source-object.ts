@@ -1,14 +1,25 @@
 // A source as the API server stores it. Its spec is not yet checked: a bad one must stall only itself.
 import { crc32 } from 'node:zlib';
-import type { KubeObject } from './api.ts';
-import { type EditTimes, editTimesOf } from './edit-times.ts';
+import { apiVersionOf, type KindNames } from '../schema/names.ts';
 import type { SourceStatus } from '../schema/source-status.ts';
+import { type KubeObject, pathOf } from './api.ts';
+import { type EditTimes, editTimesOf } from './edit-times.ts';
 
 export interface SourceObject<Status extends SourceStatus = SourceStatus> extends KubeObject {
   spec?: unknown;
   status?: Status;
   /** What `trimSource` keeps of `managedFields`, until the status has taken in every edit. */
   edits?: EditTimes;
+}
+
+/** The path of a kind's sources, in one namespace or, with none, in all. */
+export function pathOfSources(names: KindNames, namespace: string | undefined): string {
+  return pathOf(apiVersionOf(names), names.plural, namespace);
+}
+
+export function pathOfSource(names: KindNames, key: string): string {
+  const [namespace, name] = key.split('/');
+  return `${pathOfSources(names, namespace)}/${name}`;
 }
 
 /** Tells one state of a source's spec from another. After a restore of etcd, a generation can stand for another spec. */

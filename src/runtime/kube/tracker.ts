@@ -5,11 +5,20 @@ import { isDeepStrictEqual } from 'node:util';
 import { Charge, describeLackOfMemory } from '../fairness/admission.ts';
 import type { FairQueue } from '../fairness/fair-queue.ts';
 import { sizeOfUserData } from '../fairness/size.ts';
+import { hasStatus } from './api.ts';
 import type { Cluster } from './watch.ts';
 import { workQueue } from './work-queue.ts';
 
-export type Lookup<T> =
-  { value: T } | { failure: 'NotFound' | 'Forbidden' | 'Unavailable' | 'NamespaceFull'; message: string };
+export interface FailedLookup {
+  failure: 'NotFound' | 'Forbidden' | 'Unavailable' | 'NamespaceFull';
+  message: string;
+}
+
+export type Lookup<T> = { value: T } | FailedLookup;
+
+export function failureOf(error: unknown): FailedLookup['failure'] {
+  return hasStatus(error, 404) ? 'NotFound' : hasStatus(error, 403) ? 'Forbidden' : 'Unavailable';
+}
 
 export interface Loader<Ref, T> {
   /** Starts with "NAMESPACE/", which is the namespace that pays for it. */

@@ -12,6 +12,7 @@ import { keyOf } from '../kube/api.ts';
 import { editionOf, type SourceObject } from '../kube/source-object.ts';
 import type { Cluster } from '../kube/watch.ts';
 import { Problem } from '../schema/problem.ts';
+import { isReady } from '../schema/source-status.ts';
 import { ConfigMaps } from './config-maps.ts';
 import type { ConfigMapContent, Inputs, SpecRules, SpecTypes } from './inputs.ts';
 import { type SinkSettings, Sinks, sizeOfSinks } from './sinks.ts';
@@ -132,7 +133,8 @@ export class Resolver<T extends SpecTypes> {
     const prepare = (): T['prepared'] | Problem => this.kind.prepare(source, configMap);
     // The time limit starts a thread, which would double the time that a takeover needs on a busy machine. A spec that
     // is Ready has been prepared in time before, but its ConfigMap may have changed since.
-    if (isReadyAsItIs(object) && this.kind.configMapOf?.(source) === undefined) return prepare();
+    const isProven = isReady(object.status) && object.status?.observedGeneration === object.metadata.generation;
+    if (isProven && this.kind.configMapOf?.(source) === undefined) return prepare();
     const tooSlow = `takes over ${PREPARE_TIMEOUT_MS / 1000} s to prepare; make it simpler`;
     return withTimeLimit(this.#clock, PREPARE_TIMEOUT_MS, prepare) ?? Problem.at(['spec'], 'InvalidSpec', tooSlow);
   }
@@ -156,11 +158,6 @@ export class Resolver<T extends SpecTypes> {
     if (entry !== undefined) entry.kept = undefined;
     this.onChange(key);
   };
-}
-
-function isReadyAsItIs({ metadata, status }: SourceObject): boolean {
-  const isReady = status?.conditions?.some((condition) => condition.type === 'Ready' && condition.status === 'True');
-  return isReady === true && status?.observedGeneration === metadata.generation;
 }
 
 function problemIn(result: unknown): Problem | undefined {

@@ -45,3 +45,11 @@ export type Condition = z.infer<typeof condition>;
 export type SourceStatus = z.output<z.ZodObject<typeof sourceStatusFields>> & {
   progress?: { sent: number; failed: number; lastSuccessTime?: string; lastError?: string };
 };
+
+export function findCondition(conditions: Condition[] | undefined, type: string): Condition | undefined {
+  return conditions?.find((condition) => condition.type === type);
+}
+
+export function isReady(status: SourceStatus | undefined): boolean {
+  return findCondition(status?.conditions, 'Ready')?.status === 'True';
+}

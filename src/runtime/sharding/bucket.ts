@@ -1,6 +1,6 @@
 // A sixteenth of all sources, and the Lease that says which replica runs them. Each write of the Lease carries their
 // checkpoints. A checkpoint is never ahead of the truth, so the next holder may repeat an event but cannot miss one.
-import type { Clock } from '../clock.ts';
+import { type Clock, sleep } from '../clock.ts';
 import type { Leases, WriteResult } from '../kube/leases.ts';
 import type { Log } from '../telemetry/log.ts';
 import {
@@ -66,8 +66,8 @@ export class Bucket {
   isReleasing = false;
   handover: Handover = 'none';
   /**
-   * While a handover is planned: how long a request may take that is to start now. A request is likely to stay open for
-   * about as long again, so one that is quicker than the oldest is old will not delay the handover.
+   * While a handover is planned: how long a request may take that is to start now. It is the age of the oldest open
+   * request. That one will probably stay open for as long again, so a quicker one does not delay the handover.
    */
   drainAllowanceMs = 0;
   /** The operation on the Lease that is under way, if there is one. */
@@ -149,7 +149,7 @@ export class Bucket {
       // A conflict that leaves the bucket ours was with a late write of our own, and is retried at once.
       if ((await this.#write(undefined)) !== 'unreachable') continue;
       if (this.context.clock.monotonicMs() >= giveUpAtMs) break;
-      await this.#sleep(RELEASE_RETRY_MS);
+      await sleep(this.context.clock, RELEASE_RETRY_MS);
     }
     this.handover = 'none';
     this.isReleasing = false;
@@ -170,12 +170,8 @@ export class Bucket {
     for (let waitedMs = 0; waitedMs < longestMs && this.isMine; waitedMs = clock.monotonicMs() - startMs) {
       if (!isBusy(waitedMs)) return;
       if (this.handover !== 'final' && clock.monotonicMs() >= this.writeAtMs) await this.renew();
-      else await this.#sleep(waitedMs < LAST_ANSWERS_MS ? POLL_MS.atFirst : POLL_MS.later);
+      else await sleep(clock, waitedMs < LAST_ANSWERS_MS ? POLL_MS.atFirst : POLL_MS.later);
     }
-  }
-
-  #sleep(delayMs: number): Promise<void> {
-    return new Promise((resolve) => this.context.clock.after(delayMs, resolve));
   }
 
   async #write(holder: string | undefined): Promise<WriteResult> {

@@ -1,5 +1,5 @@
 // Who is there to share the work. Each process renews a presence Lease of its own, and clears away expired ones.
-import type { Clock } from '../clock.ts';
+import { type Clock, sleep } from '../clock.ts';
 import type { Leases } from '../kube/leases.ts';
 import { OUTAGE_GRACE_MS, RENEW_INTERVAL_MS, RETRY_INTERVAL_MS } from './bucket.ts';
 
@@ -45,7 +45,7 @@ export class Membership {
     const giveUpAtMs = this.clock.monotonicMs() + LEAVE_PATIENCE_MS;
     while (this.leases.get(name) !== undefined && this.clock.monotonicMs() < giveUpAtMs) {
       if ((await this.leases.delete(name)) === 'written') return;
-      await new Promise<void>((resolve) => this.clock.after(LEAVE_RETRY_MS, resolve));
+      await sleep(this.clock, LEAVE_RETRY_MS);
     }
   }
 

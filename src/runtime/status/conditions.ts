@@ -1,6 +1,6 @@
 // Conditions, Knative's way of saying what works and why the rest does not. Ready is derived here and nowhere else.
 import { Problem } from '../schema/problem.ts';
-import type { Condition, SourceStatus } from '../schema/source-status.ts';
+import { type Condition, findCondition, type SourceStatus } from '../schema/source-status.ts';
 
 export type Verdict = Pick<Condition, 'reason' | 'message'> & { status: 'True' | 'False' | 'Unknown' };
 
@@ -21,10 +21,6 @@ export function verdictOn(result: unknown): Verdict {
 export function storedVerdict(stored: SourceStatus | undefined, type: string): Verdict {
   const { status, reason, message } = findCondition(stored?.conditions, type) ?? {};
   return { status: status === 'True' || status === 'False' ? status : 'Unknown', reason, message };
-}
-
-export function findCondition(conditions: Condition[] | undefined, type: string): Condition | undefined {
-  return conditions?.find((condition) => condition.type === type);
 }
 
 /** All conditions, Ready first. One whose status is as before keeps its transition time. */

@@ -1,8 +1,8 @@
 // Whether a source's events arrive. A failure shows at once and a recovery only once it has lasted, so that a flaky
 // sink does not turn each event into a status write.
 import type { Problem } from '../schema/problem.ts';
-import type { SourceStatus } from '../schema/source-status.ts';
-import { findCondition, type Verdict } from './conditions.ts';
+import { findCondition, type SourceStatus } from '../schema/source-status.ts';
+import type { Verdict } from './conditions.ts';
 
 export type Cause = Pick<Problem, 'reason' | 'message'>;
 

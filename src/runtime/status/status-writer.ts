@@ -10,15 +10,14 @@ import {
   STATUS_BYTES_PER_NAMESPACE_PER_SECOND,
   STATUS_CHANGES_PER_SECOND,
 } from '../fairness/limits.ts';
-import { ApiError, keyOf, pathOf } from '../kube/api.ts';
+import { ApiError, keyOf } from '../kube/api.ts';
 import type { Recorder } from '../kube/recorder.ts';
-import type { SourceObject } from '../kube/source-object.ts';
+import { pathOfSource, type SourceObject } from '../kube/source-object.ts';
 import type { Cluster } from '../kube/watch.ts';
 import { accountNameOf } from '../resolve/identity.ts';
 import { apiVersionOf } from '../schema/names.ts';
-import type { Condition, SourceStatus } from '../schema/source-status.ts';
+import { type Condition, findCondition, type SourceStatus } from '../schema/source-status.ts';
 import { redactUrls } from '../telemetry/redact.ts';
-import { findCondition } from './conditions.ts';
 import { differsInSubstance, type Report, type StatusRules, statusOf } from './status.ts';
 
 export interface StatusListener {
@@ -102,13 +101,12 @@ export class StatusWriter {
     this.#lastWrites.set(key, { atMs: this.cluster.clock.monotonicMs(), hadTurn });
     if (!this.listener.mayWrite(key)) throw new ApiError(409, 'another replica may have taken the source over');
 
-    const { kind, plural } = this.kind.names;
-    const apiVersion = apiVersionOf(this.kind.names);
+    const { names } = this.kind;
     const { name, namespace, uid, resourceVersion } = object.metadata;
     // With the version that was read, the server refuses the write if anybody has changed the object since.
-    const body = { apiVersion, kind, metadata: { name, namespace, uid, resourceVersion }, status };
-    const path = `${pathOf(apiVersion, plural, namespace)}/${name}/status`;
-    const stored = await this.cluster.api.request<SourceObject>('PUT', path, { body });
+    const metadata = { name, namespace, uid, resourceVersion };
+    const body = { apiVersion: apiVersionOf(names), kind: names.kind, metadata, status };
+    const stored = await this.cluster.api.request<SourceObject>('PUT', `${pathOfSource(names, key)}/status`, { body });
     if (hadTurn) this.#holdBackForSize(stored);
     this.listener.onWritten(stored);
     for (const condition of status.conditions ?? []) this.#announce(object, condition);

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { accountNameOf } from '../resolve/identity.ts';
 import type { Inputs, SpecRules, SpecTypes } from '../resolve/inputs.ts';
 import type { Problem } from '../schema/problem.ts';
-import type { SourceStatus } from '../schema/source-status.ts';
+import { isReady, type SourceStatus } from '../schema/source-status.ts';
 import { deriveConditions, type Verdict, verdictOn } from './conditions.ts';
 
 /** A worker's part of the status. */
@@ -45,7 +45,7 @@ export function statusOf({ preparedCondition }: StatusRules, report: Report, now
   const status: SourceStatus = {
     observedGeneration: object.metadata.generation,
     conditions,
-    status: phaseOf(report, conditions[0]!.status === 'True'),
+    status: phaseOf(report, isReady({ conditions })),
     sinkUri: sinks?.sink.endpoint.url,
     sinkUriWithoutQuery: sinks?.sink.endpoint.url.split(/[?#]/)[0],
     sinkCACerts: sinks?.sink.address.caCerts,
@@ -76,8 +76,8 @@ export function differsInSubstance(
   return before === undefined || !isDeepStrictEqual(substance(before), substance(after));
 }
 
-function phaseOf({ completed, hasLosses, isSuspended }: Report, isReady: boolean): string {
+function phaseOf({ completed, hasLosses, isSuspended }: Report, canSend: boolean): string {
   if (completed.status === 'True') return hasLosses ? 'Incomplete' : 'Completed';
   if (isSuspended) return 'Suspended';
-  return isReady ? 'Running' : 'Pending';
+  return canSend ? 'Running' : 'Pending';
 }

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { timeOfChange } from '../../runtime/kube/edit-times.ts';
 import type { SourceObject } from '../../runtime/kube/source-object.ts';
-import { findCondition } from '../../runtime/status/conditions.ts';
+import { findCondition } from '../../runtime/schema/source-status.ts';
 import type { Anchor } from '../api/status.ts';
 import { type Timing, timingSchema } from '../api/timing.ts';
 import { anchorFor, type Moment } from './anchor.ts';
