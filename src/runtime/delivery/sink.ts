@@ -26,7 +26,7 @@ const DEFAULT_TIMEOUT_MS = 300_000;
 /** Base64 turns this many bytes into the 1,024 that Knative allows in `knativeerrordata`. */
 const MAX_DETAIL_BYTES = 768;
 const MAX_EXCERPT_LENGTH = 256;
-const WITHHELD_BODY = Buffer.from("the sink's answer is withheld, because it may repeat the request's headers");
+const WITHHELD_BODY = Buffer.from("the sink's answer is withheld, because it may repeat credentials");
 
 export class Sink {
   readonly timeoutMs: number;
@@ -54,7 +54,8 @@ export class Sink {
   postDeadLetter(event: OutgoingEvent, { status, detail }: Refusal, onAnswer: (answer: Answer) => void): Posted {
     const attributes = {
       ...event.attributes,
-      knativeerrordest: this.endpoint.url,
+      // The query may hold a key, and the dead-letter sink may belong to somebody else.
+      knativeerrordest: this.endpoint.url.replace(/[?#].*/s, ''),
       // Knative reports a request that got no answer as 500.
       knativeerrorcode: String(status || 500),
       knativeerrordata: detail?.toString('base64') ?? '',

@@ -86,9 +86,16 @@ export function credentialsOf({ origin, login, token, secrets }: Endpoint): stri
  * True if the endpoint may have repeated credentials in this body. A dead letter carries the body's bytes, which may
  * be in any encoding, so no search would be safe for a webhook's keys: there, every body counts.
  */
-export function mayRevealCredentials({ webhook, token, login }: Endpoint, body: Buffer): boolean {
-  const sent = token ?? (login && toBase64(login));
-  return webhook !== undefined || (sent !== undefined && body.includes(sent.slice(0, RECOGNISABLE_LENGTH)));
+export function mayRevealCredentials({ webhook, token, login, path }: Endpoint, body: Buffer): boolean {
+  if (webhook !== undefined) return true;
+  const sent = [token ?? (login && toBase64(login)), ...likelyKeysInQuery(path)];
+  return sent.some((text) => text && body.includes(text.slice(0, RECOGNISABLE_LENGTH)));
+}
+
+/** The query's values, both as sent and decoded, but for those that are too short to be a key. */
+function likelyKeysInQuery(path: string): string[] {
+  const values = path.split(/[?&](?:[^=&]*=)?/).slice(1);
+  return values.flatMap((value) => [value, unescape(value)]).filter(({ length }) => length > 3);
 }
 
 /** A key may be too short to be recognised as a part of the URL, so the likely places of one are also listed alone. */

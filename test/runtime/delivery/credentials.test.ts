@@ -52,10 +52,19 @@ describe("a sink's credentials", () => {
     expect(await use({ token: 'b' })).to.deep.equal(['/']);
   });
 
+  it('do not reach the dead-letter sink in the query or the fragment of its URL', async () => {
+    const { requests } = await afterAnswer({ status: 400 }, {}, { sink: { uri: 'http://me:pw@sink/in?token=a#b' } });
+    expect(requests[0].endpoint.path).to.equal('/in?token=a');
+    expect(requests[1].event.attributes.knativeerrordest).to.equal('http://sink/in');
+  });
+
   for (const [what, credentials, uri, body, isWithheld] of [
     ['any answer to a request with headers', key('a'), 'http://sink/', 'no', true],
     ['an answer that repeats the token', { token: TOKEN }, 'http://sink/', `bad ${TOKEN.slice(0, 25)}`, true],
     ['an answer that repeats Basic credentials', {}, 'http://me:pw@sink/', `Basic ${btoa('me:pw')}`, true],
+    ['an answer that repeats the query', {}, 'http://sink/?key=a%2Fb', 'no route for /?key=a%2Fb', true],
+    ['an answer that repeats a value of the query', {}, 'http://sink/?v=1&key=s3%2Fcret', 'bad key s3/cret', true],
+    ['another answer to a request with a query', {}, 'http://sink/?v=1&key=s3cret', 'error 1', false],
     ['another answer to a request with a token', { token: TOKEN }, 'http://sink/', 'no such type', false],
   ] as const) {
     it(`${isWithheld ? 'keep' : 'do not keep'} ${what} from the dead-letter sink`, async () => {
