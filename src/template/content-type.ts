@@ -40,6 +40,7 @@ function formatOf(contentType: string): BodyFormat {
   if (/[/+]json$/.test(mediaType)) return 'json';
   if (/\/(?:x-)?(?:ndjson|jsonl|jsonlines)$/.test(mediaType)) return 'jsonLines';
   if (/[/+]xml$|\/html$/.test(mediaType)) return 'markup';
+  if (/[/+](?:x-)?ya?ml$/.test(mediaType)) return 'yaml';
   if (mediaType === 'application/x-www-form-urlencoded') return 'form';
   return mediaType === 'text/csv' ? 'csv' : 'none';
 }

@@ -17,6 +17,7 @@ const MAX_STEPS = 500_000;
 
 /** Paying for every string that is made also bounds what variables can hold: 8 million characters in all. */
 const COPIED_CHARACTERS_PER_STEP = 16;
+const STEPS_PER_ESCAPE = 2;
 
 /** The steps left to one render. Whoever is about to loop or allocate pays first. */
 export class Budget {
@@ -41,6 +42,14 @@ export class Budget {
   /** For text that is copied, compared or hashed whole. Text that is handled a character at a time costs more. */
   spendOnText(length: number): void {
     this.spend(1 + length / COPIED_CHARACTERS_PER_STEP);
+  }
+
+  /** Replaces each match of `special`, and pays for it. */
+  escape(text: string, special: RegExp, replacement: (match: string) => string): string {
+    return text.replace(special, (match) => {
+      this.spend(STEPS_PER_ESCAPE);
+      return replacement(match);
+    });
   }
 
   /** For filling a cache. Each render pays, so that the verdict does not depend on what the cache holds. */

@@ -5,13 +5,13 @@ import { rejoinRawBytes, toBytes } from './bytes.ts';
 import { excerpt, ValueFault } from './errors.ts';
 import { isJson, quoteJson } from './json.ts';
 import { type Budget, checkTextLength, MAX_BODY_BYTES } from './limits.ts';
+import { YamlBody } from './yaml.ts';
 
-export type Escaping = 'none' | 'json' | 'markup' | 'form' | 'csv';
+export type Escaping = 'none' | 'json' | 'markup' | 'form' | 'csv' | 'yaml';
 
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
 const MAX_BYTES_PER_UTF16_UNIT = 3;
-const STEPS_PER_ESCAPE = 2;
 const STEPS_PER_JSON_CHECK = 10;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;', "'": '&#39;' };
 
@@ -22,6 +22,8 @@ const SPECIAL_IN_JSON_STRING = /["\\]|[^ -\uffff]/;
 const SPECIAL_IN_CSV = /[",;\t\r\n]/;
 
 export class BodyWriter {
+  /** Under YAML it is given all that is written, and makes the body at the end. */
+  readonly yaml: YamlBody | undefined;
   #body = '';
   /** Where the end of the body is, in the formats that have quoted strings. */
   #place: 'outside' | 'inString' | 'afterBackslash' = 'outside';
@@ -29,7 +31,9 @@ export class BodyWriter {
   constructor(
     readonly escaping: Escaping,
     private readonly budget: Budget,
-  ) {}
+  ) {
+    if (escaping === 'yaml') this.yaml = new YamlBody(budget);
+  }
 
   /** Whether the next thing written is JSON syntax, and not the inside of a string. */
   get expectsJson(): boolean {
@@ -39,6 +43,7 @@ export class BodyWriter {
   writeVerbatim(text: string): void {
     this.#append(text);
     if (this.escaping === 'json' || this.escaping === 'csv') this.#followQuotes(text);
+    else this.yaml?.addText(text);
   }
 
   writeEscaped(text: string): void {
@@ -49,7 +54,7 @@ export class BodyWriter {
 
   /** The body. Any bytes in it that are not UTF-8 are still there, as lone surrogates (see bytes.ts). */
   finish(): string {
-    const body = rejoinRawBytes(this.#body, this.budget);
+    const body = rejoinRawBytes(this.yaml?.finish() ?? this.#body, this.budget);
     if (body.length * MAX_BYTES_PER_UTF16_UNIT > MAX_BODY_BYTES) checkTextLength(Buffer.byteLength(body));
     return body;
   }
@@ -63,16 +68,17 @@ export class BodyWriter {
     const isQuoted = this.#place === 'inString';
     switch (this.escaping) {
       case 'none':
+      case 'yaml':
         return text;
       case 'json':
         if (!isQuoted) return this.#asJsonValue(text);
         return SPECIAL_IN_JSON_STRING.test(text) ? quoteJson(text, this.budget).slice(1, -1) : text;
       case 'markup':
-        return this.#replace(text, /[&<>"']/g, (character) => ENTITIES[character]!);
+        return this.budget.escape(text, /[&<>"']/g, (character) => ENTITIES[character]!);
       case 'form':
-        return this.#replace(toBytes(text, this.budget).toString('latin1'), /[^\w.~-]/g, escapeFormByte);
+        return escapeForForm(text, this.budget);
       case 'csv':
-        if (isQuoted) return this.#replace(text, /"/g, () => '""');
+        if (isQuoted) return this.budget.escape(text, /"/g, () => '""');
         if (!SPECIAL_IN_CSV.test(text)) return text;
         throw new ValueFault(`is ${excerpt(text)}, which would break its CSV field; put the tag in double quotes`);
     }
@@ -88,13 +94,6 @@ export class BodyWriter {
       `is ${excerpt(text)}, which is not one JSON value, so the body is not valid JSON; ` +
         'put the tag in double quotes, or use toJson, or raw if it is meant as JSON syntax',
     );
-  }
-
-  #replace(text: string, special: RegExp, escape: (character: string) => string): string {
-    return text.replace(special, (character) => {
-      this.budget.spend(STEPS_PER_ESCAPE);
-      return escape(character);
-    });
   }
 
   #followQuotes(text: string): void {
@@ -115,6 +114,9 @@ export function isPartialJson(text: string): boolean {
   return PART_OF_NUMBER.test(text) && !JSON_NUMBER.test(text);
 }
 
-function escapeFormByte(byte: string): string {
-  return byte === ' ' ? '+' : `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`;
+/** For a form's body or a URL's query. */
+export function escapeForForm(text: string, budget: Budget): string {
+  return budget.escape(toBytes(text, budget).toString('latin1'), /[^\w.~-]/g, (byte) =>
+    byte === ' ' ? '+' : `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`,
+  );
 }

@@ -40,7 +40,7 @@ export interface RenderOptions {
 }
 
 /** The escaping that a value has had already, or is excused from. */
-export type Exemption = 'markup' | 'form' | 'all';
+export type Exemption = 'markup' | 'form' | 'yaml' | 'all';
 
 export class Rendering {
   readonly isEvent: boolean;
@@ -121,8 +121,18 @@ export class Rendering {
     // Neither engine's own way of printing a list, a map or null is JSON.
     const text = output.expectsJson && isStructure(value) ? toJson(value, this.budget) : this.print(value);
     if (this.#rows && exemption !== 'all' && output.expectsJson && isPartialJson(text)) this.suspectRows ??= this.rows;
-    if (exemption === 'all' || exemption === output.escaping) output.writeVerbatim(text);
-    else output.writeEscaped(text);
+    if (exemption === 'all' || exemption === output.escaping) return output.writeVerbatim(text);
+    output.writeEscaped(text);
+    output.yaml?.addValue(text, this.#bookmark());
+  }
+
+  /** Gives a function that returns to this tag and these rows, for an error that is found later. */
+  #bookmark(): () => void {
+    const [offset, rows] = [this.offset, this.#rows && new Map(this.#rows)];
+    return () => {
+      this.offset = offset;
+      this.#rows = rows;
+    };
   }
 }
 

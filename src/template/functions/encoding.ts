@@ -1,13 +1,13 @@
 // JSON, base64 and digests. Text is encoded as UTF-8.
 
 import { createHash } from 'node:crypto';
+import { unicodeEscape } from '../../formats/excerpt.ts';
 import { fromBytes, toBytes } from '../core/bytes.ts';
 import { parseJson, toJson } from '../core/json.ts';
 import type { Arguments, FunctionEntry } from './definition.ts';
 
 const STEPS_PER_DIGEST = 50;
 const STEPS_PER_PARSE = 20;
-const STEPS_PER_ESCAPE = 3;
 
 // What Go escapes in JSON beyond what JavaScript does. These characters can only stand inside strings.
 const ALWAYS_ESCAPED = /[\u2028\u2029]/g;
@@ -74,10 +74,7 @@ export const encodingFunctions: readonly FunctionEntry[] = [
 ];
 
 function goJson({ values, budget }: Arguments, escaped: RegExp, indent = ''): string {
-  return toJson(values[0], budget, indent).replace(escaped, (character) => {
-    budget.spend(STEPS_PER_ESCAPE);
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  });
+  return budget.escape(toJson(values[0], budget, indent), escaped, unicodeEscape);
 }
 
 function digest(algorithm: string, title: string, startForHello: string): FunctionEntry {

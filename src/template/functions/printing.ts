@@ -1,6 +1,7 @@
 // Go's built-in functions that print and escape, with Go's results byte for byte, and their Sprig cousins.
 
-import { rejoinRawBytes, toBytes } from '../core/bytes.ts';
+import { rejoinRawBytes } from '../core/bytes.ts';
+import { escapeForForm } from '../core/output.ts';
 import type { Directive } from '../fmt/directive.ts';
 import { type PrintfOptions, sprintf } from '../fmt/printf.ts';
 import { hex, isPrintable } from '../fmt/string.ts';
@@ -65,14 +66,15 @@ export const printingFunctions: readonly FunctionEntry[] = [
     description: 'Escaped for HTML or XML. Under such a content type the result is not escaped again.',
     example: ['{{html "a<b"}}', 'a&lt;b'],
     exemption: 'markup',
-    run: (args) => escape(args, textToEscape(args), /[&<>"']|[^ -\uffff]/g, (match) => HTML_ENTITIES[match] ?? match),
+    run: (args) =>
+      args.budget.escape(textToEscape(args), /[&<>"']|[^ -\uffff]/g, (match) => HTML_ENTITIES[match] ?? match),
   },
   {
     name: 'js',
     usage: '[VALUE...]',
     description: 'Escaped for a JavaScript string.',
     example: ['{{js "a<b"}}', 'a\\u003Cb'],
-    run: (args) => escape(args, textToEscape(args), /[\\'"<>&=]|[^ -\x7f\p{Cs}]/gu, escapeForJavaScript),
+    run: (args) => args.budget.escape(textToEscape(args), /[\\'"<>&=]|[^ -\x7f\p{Cs}]/gu, escapeForJavaScript),
   },
   {
     name: 'urlquery',
@@ -80,12 +82,7 @@ export const printingFunctions: readonly FunctionEntry[] = [
     description: "Escaped for a URL's query.",
     example: ['{{urlquery "a b&c"}}', 'a+b%26c'],
     exemption: 'form',
-    run: (args) => {
-      const bytes = toBytes(textToEscape(args), args.budget).toString('latin1');
-      return escape(args, bytes, /[^\w.~-]/g, (byte) =>
-        byte === ' ' ? '+' : `%${hex(byte.charCodeAt(0), 2).toUpperCase()}`,
-      );
-    },
+    run: (args) => escapeForForm(textToEscape(args), args.budget),
   },
   {
     name: 'raw',
@@ -133,13 +130,6 @@ function suitNumericVerb(value: unknown, { verb }: Directive): unknown {
 function textToEscape(args: Arguments): string {
   const values = args.values.map((value) => (kindOf(value) === 'nil' ? args.rendering.print(value) : value));
   return print(args, values);
-}
-
-function escape({ budget }: Arguments, text: string, unsafe: RegExp, replacement: (match: string) => string): string {
-  return text.replace(unsafe, (match) => {
-    budget.spend(3);
-    return replacement(match);
-  });
 }
 
 function escapeForJavaScript(character: string): string {

@@ -92,14 +92,14 @@ export const textFunctions: readonly FunctionEntry[] = [
     usage: 'COUNT TEXT',
     description: 'With COUNT spaces before each line.',
     example: ['[{{indent 2 "a"}}]', '[  a]'],
-    run: indent,
+    run: (args) => indent(args, ''),
   },
   {
     name: 'nindent',
     usage: 'COUNT TEXT',
     description: 'As `indent`, after a line break.',
     example: ['{{toJson (nindent 2 "a")}}', '"\\n  a"'],
-    run: (args) => `\n${indent(args)}`,
+    run: (args) => indent(args, '\n'),
   },
   {
     name: 'contains',
@@ -215,7 +215,9 @@ function join(args: Arguments, pieces: readonly string[], separator: string): st
   return pieces.join(separator);
 }
 
-function indent(args: Arguments): string {
+function indent(args: Arguments, lineBreak: string): string {
   const margin = repeat(' ', args.count(0));
-  return margin + join(args, split(args, '\n', args.text(1)), `\n${margin}`);
+  const text = lineBreak + margin + join(args, split(args, '\n', args.text(1)), `\n${margin}`);
+  args.rendering.output.yaml?.noteIndented(text, lineBreak + margin);
+  return text;
 }

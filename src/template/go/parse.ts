@@ -159,5 +159,7 @@ function isBlank(body: Body): boolean {
 /** That of the function which has the last word on the value. */
 function exemptionOf(value: Expression): Exemption | undefined {
   if (value.kind === 'pipeline') return exemptionOf(value.stages.at(-1) ?? value.first);
+  // A constant, as in {{"{{"}}, is how the author spells the template's own text. Under YAML that is not checked.
+  if (value.kind === 'literal') return 'yaml';
   return value.kind === 'call' ? value.fn.exemption : undefined;
 }
