@@ -27,7 +27,10 @@ export function firstUnsettled({ next, unsettled }: Cursor): number {
   return unsettled[0]?.from ?? next;
 }
 
-/** Whatever either cursor says is settled, is. The result makes the fewest repeats, and is `first` if that will do. */
+/**
+ * Joins two records of the same series, each true but perhaps out of date. It takes the one that has settled more, or
+ * `first` in a tie, and also settles every event below the other's first unsettled one.
+ */
 export function merge(first: Cursor, second: Cursor): Cursor {
   const [ahead, behind] = settledCount(second) > settledCount(first) ? [second, first] : [first, second];
   const floor = firstUnsettled(behind);
@@ -61,6 +64,7 @@ export function shorten(cursor: Cursor, maxRanges: number): Cursor {
   return withPossibleTotals({ ...cursor, unsettled: [...unsettled.slice(0, maxRanges - 1), joined] });
 }
 
+/** After events have become unsettled again, no more can be failed or skipped than are still settled. */
 function withPossibleTotals(cursor: Cursor): Cursor {
   const settled = settledCount(cursor);
   const failed = Math.min(cursor.failed, settled);

@@ -17,7 +17,7 @@ import { type OpenRequest, Window } from './window.ts';
 const TURNS = ['retry', 'held', 'new'] as const;
 type Turn = (typeof TURNS)[number];
 
-/** What only the owner of the lane knows. */
+/** What the lane's owner wants to send, and from when. Infinity means that it must wait. */
 export interface Demand {
   /** The number of the next new event, and from when it may start. */
   next: number;
@@ -35,30 +35,34 @@ const EXACT_RANGES = 32;
 export class Lane {
   /** Events that wait for their first attempt here. */
   readonly held = new RangeList();
-  /** Events that have failed here. */
-  readonly failed = new RangeList();
+  /** Events that have failed here, and wait for a retry. */
+  readonly retrying = new RangeList();
   readonly window = new Window();
   policy: RetryPolicy = DEFAULT_POLICY;
   throttle = new Throttle();
   #lastTurn = TURNS.length - 1;
-  /** Retries go round the failed events. No event is tried twice without a wait for the timer in between. */
+  /**
+   * Retries that are not counted go round the failed events, from `next` up to `end`. Only a probe starts a new round,
+   * so no event is tried twice without a wait for the throttle's timer in between.
+   */
   #round = { next: 0, end: 0 };
 
   get isEmpty(): boolean {
-    return this.held.isEmpty && this.failed.isEmpty;
+    return this.held.isEmpty && this.retrying.isEmpty;
   }
 
   /** Some event waits for a retry, or is being retried. */
   get hasFailures(): boolean {
-    return !this.failed.isEmpty || this.window.requests.some(({ isRetry }) => isRetry);
+    return !this.retrying.isEmpty || this.window.requests.some(({ isRetry }) => isRetry);
   }
 
   /** All its events, in no order. A request to the sink that is in flight counts as an attempt. */
   get unsettled(): Range[] {
     const inFlight = this.window.requests.map(({ range }) => (range.refusal ? range : attempted(range)));
-    return [...this.held.ranges, ...this.failed.ranges, ...inFlight];
+    return [...this.held.ranges, ...this.retrying.ranges, ...inFlight];
   }
 
+  /** A number of retries limits each event, in place of its deadline. */
   get countsRetries(): boolean {
     return this.policy.retries !== Infinity;
   }
@@ -95,10 +99,10 @@ export class Lane {
 
     if (failure === undefined) {
       // After an outage, the backlog goes out oldest first, and slowly at first.
-      if (throttle.failsEverything) [this.#round, window.rampStartMs] = [{ next: 0, end: 0 }, nowMs];
+      if (throttle.failsEverything) [this.#round, window.slowStartSinceMs] = [{ next: 0, end: 0 }, nowMs];
       throttle.onSuccess(request, policy, nowMs);
     } else {
-      throttle.onFailure(request, failure, this.failed.isEmpty, policy, nowMs);
+      throttle.onFailure(request, failure, this.retrying.isEmpty, policy, nowMs);
       const askedMs = failure === 'rejected' ? 0 : retryAfterMs(policy, answer, nowMs);
       if (askedMs > 0) throttle.pausedUntilMs = Math.max(throttle.pausedUntilMs, nowMs + askedMs);
     }
@@ -107,34 +111,39 @@ export class Lane {
 
   /** Puts an event that has failed back in the lane. */
   retryLater(range: Range, nowMs: number): void {
-    if (!this.countsRetries) return this.failed.add({ ...range, retryAtMs: 0 });
+    if (!this.countsRetries) return this.retrying.add({ ...range, retryAtMs: 0 });
     const waitMs = backoffMs(this.policy, range.attempts);
     // In a long list, times are rounded up by as much as a quarter of the wait, so that neighbours share a range.
-    const stepMs = this.failed.ranges.length > EXACT_RANGES ? Math.max(1, Math.floor(waitMs / 4)) : 1;
-    this.failed.add({ ...range, retryAtMs: Math.ceil((nowMs + waitMs) / stepMs) * stepMs });
+    const stepMs = this.retrying.ranges.length > EXACT_RANGES ? Math.max(1, Math.floor(waitMs / 4)) : 1;
+    this.retrying.add({ ...range, retryAtMs: Math.ceil((nowMs + waitMs) / stepMs) * stepMs });
+  }
+
+  /** Takes out the waiting events below this number. */
+  takeBelow(index: number): Range[] {
+    return [...this.retrying.takeBelow(index), ...this.held.takeBelow(index)];
   }
 
   /** For a new address: what was known of the old one no longer holds, and nothing need wait. */
   reset(): void {
     this.throttle = new Throttle();
-    for (const range of this.failed.takeBelow(Infinity)) this.failed.add({ ...range, retryAtMs: 0 });
+    for (const range of this.retrying.takeBelow(Infinity)) this.retrying.add({ ...range, retryAtMs: 0 });
   }
 
   #turnAtMs(turn: Turn, demand: Demand): number {
     const wantedAtMs = this.#wantedAtMs(turn, demand);
     if (wantedAtMs === Infinity) return Infinity;
     const { nextProbeAtMs, pausedUntilMs } = this.throttle;
-    const rampAtMs = turn === 'new' ? 0 : this.window.rampAtMs;
-    return Math.max(wantedAtMs, rampAtMs, pausedUntilMs, Math.min(this.#freeAtMs(turn, demand), nextProbeAtMs));
+    const slowStartAtMs = turn === 'new' ? 0 : this.window.slowStartAtMs;
+    return Math.max(wantedAtMs, slowStartAtMs, pausedUntilMs, Math.min(this.#freeAtMs(turn, demand), nextProbeAtMs));
   }
 
   /** From when this turn has an event to send, whatever the state of the endpoint. */
   #wantedAtMs(turn: Turn, { newAtMs, heldAtMs, retryAtMs }: Demand): number {
     if (turn === 'new') return newAtMs;
     if (turn === 'held') return this.held.isEmpty ? Infinity : heldAtMs;
-    if (this.failed.isEmpty) return Infinity;
+    if (this.retrying.isEmpty) return Infinity;
     if (!this.countsRetries) return retryAtMs;
-    const earliestMs = this.failed.ranges.reduce((least, range) => Math.min(least, range.retryAtMs), Infinity);
+    const earliestMs = this.retrying.ranges.reduce((least, range) => Math.min(least, range.retryAtMs), Infinity);
     return Math.max(retryAtMs, earliestMs);
   }
 
@@ -147,24 +156,24 @@ export class Lane {
   }
 
   get #canSpendCredit(): boolean {
-    return this.throttle.credits > 0 && this.failed.firstFrom(this.#round.next) < this.#round.end;
+    return this.throttle.credits > 0 && this.retrying.firstFrom(this.#round.next) < this.#round.end;
   }
 
   #take(turn: 'held' | 'retry', isProbe: boolean, nowMs: number): Range {
-    const { held, failed } = this;
+    const { held, retrying } = this;
     if (turn === 'held') return held.take(held.firstFrom(0));
-    if (this.countsRetries) return failed.take(failed.ranges.find(({ retryAtMs }) => retryAtMs <= nowMs)!.from);
+    if (this.countsRetries) return retrying.take(retrying.ranges.find(({ retryAtMs }) => retryAtMs <= nowMs)!.from);
 
     if (isProbe) {
-      const isOver = failed.firstFrom(this.#round.next) === Infinity;
-      this.#round = { next: isOver ? 0 : this.#round.next, end: failed.ranges.at(-1)!.to };
+      const isOver = retrying.firstFrom(this.#round.next) === Infinity;
+      this.#round = { next: isOver ? 0 : this.#round.next, end: retrying.ranges.at(-1)!.to };
     } else if (this.#canSpendCredit) {
       this.throttle.credits--;
     } else {
       // The oldest event is past its deadline, and this is its last chance.
-      return failed.take(failed.firstFrom(0));
+      return retrying.take(retrying.firstFrom(0));
     }
-    const range = failed.take(failed.firstFrom(this.#round.next));
+    const range = retrying.take(retrying.firstFrom(this.#round.next));
     this.#round.next = range.to;
     return range;
   }

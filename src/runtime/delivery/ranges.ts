@@ -21,10 +21,20 @@ export interface Range {
   refusal?: Refusal;
 }
 
-/** It takes scattered failures to fill a list this far. Past it, new events wait, and the oldest dead letters go. */
+/** It takes scattered failures to make this many. */
 export const MAX_RANGES = 16_384;
+const FEW_RANGES = 4;
 /** The memory that a range takes. */
 export const RANGE_BYTES = 100;
+
+export interface MemoryUser {
+  readonly isShortOfMemory: boolean;
+}
+
+/** An outbox with this many ranges starts no new event. Those that expire meanwhile are neighbours, and share a range. */
+export function maxRanges({ isShortOfMemory }: MemoryUser): number {
+  return isShortOfMemory ? FEW_RANGES : MAX_RANGES;
+}
 
 export function untriedRange(from: number, to: number): Range {
   return { from, to, attempts: 0, retryAtMs: 0 };

@@ -135,6 +135,6 @@ export class Scheduler {
     if (waitingBytes === 0 && entry.waitingBytes === 0) return;
     this.#waitingBytes.add(namespace, waitingBytes - entry.waitingBytes);
     entry.waitingBytes = waitingBytes;
-    outbox.isShortOfMemory = !this.#waitingBytes.hasRoom(namespace);
+    outbox.isShortOfMemory = waitingBytes > 0 && !this.#waitingBytes.hasRoom(namespace);
   }
 }

@@ -14,7 +14,8 @@ export interface Settlement extends Pick<Range, 'from' | 'to' | 'attempts'> {
   cause: string | undefined;
 }
 
-export function settlementOf({ from, to, attempts }: Range, outcome: Outcome, status: number): Settlement {
+export function settlementOf(range: Range, outcome: Outcome, status: number = range.refusal?.status ?? 0): Settlement {
+  const { from, to, attempts } = range;
   const cause = outcome === 'sent' ? undefined : causeOf(outcome, attempts, status);
   return { from, to, attempts, outcome, status, cause };
 }
@@ -23,5 +24,7 @@ function causeOf(outcome: Outcome, attempts: number, status: number): string {
   if (status > 0) return `the sink answered HTTP ${status}`;
   if (attempts > 0) return 'the sink did not answer';
   if (outcome === 'failed') return 'no request could be made';
-  return 'the deadline passed before a request could be made';
+  if (outcome === 'skipped') return 'the deadline passed before a request could be made';
+  // A checkpoint does not say which of the two made a dead letter.
+  return 'the deadline passed or the event did not render, so no request was made';
 }

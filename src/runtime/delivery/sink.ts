@@ -15,7 +15,7 @@ import { describeAnswer } from './retry-policy.ts';
 import type { Answer, Transport } from '../http/transport.ts';
 
 export interface Posted {
-  /** The memory that the request's headers and body take until it ends, and that its connection does. */
+  /** The memory that the request's headers and body take until it ends. */
   bytes: number;
   connectionBytes: number;
   cancel: Cancel;
@@ -66,7 +66,7 @@ export class Sink {
   /** A failed request, as the Delivering condition shows it. */
   problemOf(answer: Answer, isDeadLetter: boolean): Problem {
     const path = isDeadLetter ? ['spec', 'delivery', 'deadLetterSink'] : ['spec', 'sink'];
-    const { origin } = isDeadLetter ? (this.deadLetterEndpoint ?? this.endpoint) : this.endpoint;
+    const { origin } = isDeadLetter ? this.deadLetterEndpoint! : this.endpoint;
     return Problem.at(path, 'SendFailed', `${origin}: ${describeAnswer(answer)}`);
   }
 

@@ -25,6 +25,7 @@ export class Throttle {
   downUntilMs = 0;
   /** The end of the wait that the endpoint asked for with Retry-After. */
   pausedUntilMs = 0;
+  /** How many retries may go without waiting for the timer. */
   credits = 0;
   /** Only first attempts count here, so that one event that always fails cannot take the endpoint down. */
   #failuresInARow: number;

@@ -14,7 +14,7 @@ export interface OpenRequest extends Attempt {
 }
 
 /** A backlog starts with this many requests, and then gets one more at each step, so that it cannot swamp a sink. */
-const RAMP = { start: 64, stepMs: 20 };
+const SLOW_START = { start: 64, stepMs: 20 };
 
 /** Most windows are empty for most of the time, and then keep no array of their own. */
 const NO_REQUESTS: readonly OpenRequest[] = [];
@@ -23,7 +23,7 @@ export class Window {
   /** In the order in which they were started. */
   requests = NO_REQUESTS;
   /** When the window was last empty, or the endpoint came back. */
-  rampStartMs = 0;
+  slowStartSinceMs = 0;
   #bytes = 0;
   #connectionBytes = 0;
 
@@ -32,10 +32,10 @@ export class Window {
     return this.#bytes + this.#connectionBytes;
   }
 
-  /** From when the ramp allows a backlog one more request. */
-  get rampAtMs(): number {
-    const steps = this.requests.length + 1 - RAMP.start;
-    return steps > 0 ? this.rampStartMs + steps * RAMP.stepMs : 0;
+  /** From when the slow start allows a backlog one more request. */
+  get slowStartAtMs(): number {
+    const steps = this.requests.length + 1 - SLOW_START.start;
+    return steps > 0 ? this.slowStartSinceMs + steps * SLOW_START.stepMs : 0;
   }
 
   get isFull(): boolean {
@@ -43,7 +43,7 @@ export class Window {
   }
 
   add(request: OpenRequest, posted: Posted): void {
-    if (this.requests.length === 0) this.rampStartMs = request.startedAtMs;
+    if (this.requests.length === 0) this.slowStartSinceMs = request.startedAtMs;
     request.posted = posted;
     this.requests = this.requests.length === 0 ? [request] : [...this.requests, request];
     this.#bytes += posted.bytes;

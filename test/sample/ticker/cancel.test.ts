@@ -35,6 +35,16 @@ describe('a cancel', () => {
     ]);
   });
 
+  it('starts no other run under Forbid until the receiver has ended the one that is open', async () => {
+    const job = await Job.start({ ...DAILY, concurrencyPolicy: 'Forbid' });
+    job.world.respond = ({ manual }) => (manual ? { status: 502, delayMs: 3 * MINUTE } : 202);
+    await job.trigger();
+    await job.cancel(job.now, 2 * MINUTE);
+    expect(job.attempts).to.eql(job.manual);
+    await job.run(MINUTE);
+    expect(job.attempts.map(({ status }) => status)).to.eql([502, 202]);
+  });
+
   it('makes no further attempt when the open request fails, and sends no dead letter that waits', async () => {
     const job = await Job.start({ ...DAILY, suspend: true, delivery: { deadLetterSink: deadLetterSinkOf('job') } });
     job.world.respondToDeadLetter = () => 503;
