@@ -11,6 +11,11 @@ import type { EventMemory } from './event-memory.ts';
 
 /** Roughly what an event's objects and promises take, besides its text. */
 const OVERHEAD_BYTES = 1024;
+/**
+ * After `send` has rejected, the next event with that key waits this long. If the error ends `run`, even through a
+ * `finally` that awaits, the next call sends both again, and the second must not have arrived before the first.
+ */
+const HOLD_AFTER_ERROR_MS = 2000;
 
 interface Pending {
   event: OutgoingEvent;
@@ -40,6 +45,8 @@ export class PendingEvents implements EventSeries {
     private readonly clock: Clock,
     private readonly memory: EventMemory,
     private readonly onCheckpoint: (json: string) => void,
+    /** An event has joined the series after a wait. */
+    private readonly onReleased: () => void,
   ) {}
 
   add(event: OutgoingEvent): Promise<SendResult> {
@@ -77,7 +84,8 @@ export class PendingEvents implements EventSeries {
     else this.#last = earlier;
 
     if (checkpoint !== undefined) this.#saveAfter(earlier, checkpoint);
-    if (nextOfKey !== undefined) this.#addToSeries(nextOfKey);
+    if (nextOfKey !== undefined && result instanceof Error) this.#addToSeriesLater(nextOfKey);
+    else if (nextOfKey !== undefined) this.#addToSeries(nextOfKey);
     else if (event.attributes.partitionkey !== undefined) this.#lastOfKey.delete(event.attributes.partitionkey);
     if (result instanceof Error) pending.reject(result);
     else pending.resolve(result);
@@ -116,6 +124,15 @@ export class PendingEvents implements EventSeries {
   #addToSeries(pending: Pending): void {
     pending.dueAtMs = this.clock.nowMs();
     this.#series.set(this.#nextIndex++, pending);
+  }
+
+  #addToSeriesLater(pending: Pending): void {
+    this.clock.after(HOLD_AFTER_ERROR_MS, () => {
+      const wasRejected = this.size === 0;
+      if (wasRejected) return;
+      this.#addToSeries(pending);
+      this.onReleased();
+    });
   }
 
   #saveAfter(pending: Pending | undefined, json: string): void {

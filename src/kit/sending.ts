@@ -47,7 +47,8 @@ export class Sending {
     private readonly defaults: EventDefaults,
     private readonly listener: SendingListener,
   ) {
-    this.#pending = new PendingEvents(context.clock, memory, (json) => listener.onCheckpoint(json));
+    const onCheckpoint = (json: string): void => listener.onCheckpoint(json);
+    this.#pending = new PendingEvents(context.clock, memory, onCheckpoint, () => this.outbox.wake());
     const outboxListener: OutboxListener = {
       onFirstAttempt: (latenessMs) => context.onFirstAttempt(latenessMs),
       onFailure: (problem) => listener.onFailure(problem),
@@ -64,9 +65,10 @@ export class Sending {
   useSink(sink: Sink | undefined): void {
     if (sink === undefined) return this.outbox.pause();
     // With a dead-letter sink and no `retry`, the Outbox would give up any event after a few attempts, even in an outage.
-    const blames = sink.deadLetterEndpoint !== undefined && sink.delivery?.retry === undefined;
+    // `hasChosenDeadline` turns that off, and Blame decides instead.
+    const usesBlame = sink.deadLetterEndpoint !== undefined && sink.delivery?.retry === undefined;
     const isAtFault = (index: number): boolean => this.#blame.onError(index, this.context.clock.monotonicMs());
-    this.outbox.resume({ sink, hasChosenDeadline: true, isAtFault: blames ? isAtFault : undefined });
+    this.outbox.resume({ sink, hasChosenDeadline: true, isAtFault: usesBlame ? isAtFault : undefined });
   }
 
   send(input: EventInput): Promise<SendResult> {

@@ -120,7 +120,58 @@ describe("a kit's send", () => {
     }
   });
 
+  it('lets no event overtake a rejected one of its key while the error ends run', async () => {
+    const { world, pass, ids } = await start(async ({ send, pause }) => {
+      await pause(1000);
+      try {
+        await Promise.all([1, 2, 3].map((id) => send({ ...event(id), partitionkey: 'a' })));
+      } finally {
+        // As when a connection is closed.
+        await pause(300);
+      }
+    });
+    world.respond = ({ id }) => (id === '1' ? 400 : 202);
+    await pass(10_000);
+    world.respond = () => 202;
+    await pass(20_000);
+    expect(ids()).to.eql([1, 2, 3]);
+  });
+
+  it('goes on with a key if run catches the rejection', async () => {
+    const { world, calls, pass, ids } = await start(forever);
+    world.respond = ({ id }) => (id === '1' ? 400 : 202);
+    const send = (id: number) => calls[0]!.send({ ...event(id), partitionkey: 'a' }).catch(() => {});
+    void send(1).then(() => send(3));
+    void send(2);
+    await pass(3000);
+    expect(ids()).to.eql([2, 3]);
+  });
+
   describe('with a dead-letter sink and no retry', () => {
+    it('dead-letters ever more seldom while the sink answers 500 to everything', async () => {
+      const { world, pass, ids } = await start(count, DEAD_LETTERS);
+      world.respond = () => 500;
+      await pass(3600_000);
+      expect(world.deadLetters).to.have.length.below(8);
+
+      // Once the sink is back, an event that it cannot process is soon passed again.
+      const poison = Number(world.attempts.at(-1)!.id) + 2;
+      world.respond = ({ id }) => (Number(id) === poison ? 500 : 202);
+      await pass(360_000);
+      expect(ids()).to.include(poison + 1);
+    });
+
+    it('dead-letters none of the events that later ones had overtaken when an outage began', async () => {
+      const { world, calls, pass, ids } = await start(forever, DEAD_LETTERS);
+      world.respond = ({ id }) => (id === '20' ? 202 : { status: 500, delayMs: 50 });
+      for (const id of range(40)) void calls[0]!.send(event(id));
+      await pass(25_000);
+      world.respond = () => 202;
+      await pass(30_000);
+      expect(world.deadLetters).to.eql([]);
+      expect(ids()).to.have.members(range(40));
+    });
+
     for (const [answer, outageMs] of [
       [0, 300_000],
       [503, 300_000],
