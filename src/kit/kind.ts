@@ -59,7 +59,11 @@ export function installOf(definition: SourceDefinition, image: string): Install 
     status: { ...status, properties: { ...status.properties, ...ownStatusProperties(definition) } },
     columns: columnsOf(definition),
     secretPaths: secretPathsIn(definition.spec),
-    rights: definition.finalize && [{ apiGroups: [names.group], resources: [names.plural], verbs: ['patch'] }],
+    // To set the finalizer, and to see whether it holds up the deletion of a namespace.
+    rights: definition.finalize && [
+      { apiGroups: [names.group], resources: [names.plural], verbs: ['patch'] },
+      { apiGroups: [''], resources: ['namespaces'], verbs: ['get'] },
+    ],
     eventTypes: definition.eventTypes.map((type) => ({ type })),
   };
 }

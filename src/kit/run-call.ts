@@ -30,7 +30,7 @@ export interface CallListener extends SendingListener {
   onSendAfterCompletion(): void;
 }
 
-export type Controls = Pick<RunContext, 'send' | 'save' | 'signal'>;
+type Controls = Pick<RunContext, 'send' | 'save' | 'signal'>;
 
 export class RunCall {
   readonly sending: Sending;

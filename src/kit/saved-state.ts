@@ -46,6 +46,11 @@ export class SavedState {
     return this.#json !== undefined;
   }
 
+  /** `run` has sent, saved or completed, on this replica or another. */
+  get hasProgress(): boolean {
+    return this.sent + this.failed + this.#revision > 0;
+  }
+
   /** A new copy each time. */
   get checkpoint(): unknown {
     return this.#json === undefined ? undefined : JSON.parse(this.#json);

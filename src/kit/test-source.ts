@@ -68,7 +68,7 @@ export class TestSource<Spec, Checkpoint, Own> {
   #inputs: Inputs<KitTypes>;
   #run: LocalRun<KitTypes>;
   #status: KitStatus;
-  #needsFinalizer = true;
+  #hasFinalizer = false;
   #isStopped = false;
 
   constructor(
@@ -159,11 +159,12 @@ export class TestSource<Spec, Checkpoint, Own> {
     this.#reconcile();
   }
 
-  /** Resolves once `run` has ended and `finalize` has succeeded. */
+  /** Resolves once `run` has ended and `finalize` has succeeded. A source that never could start is not finalized. */
   async delete(): Promise<void> {
+    if (!this.#hasFinalizer) return this.stop();
     const { metadata, spec } = this.#inputs.object;
     this.#inputs = this.#resolve({ metadata: { ...metadata, deletionTimestamp: new Date().toISOString() }, spec });
-    const isDeleted = (): boolean => (this.#reconcile(), !this.#needsFinalizer);
+    const isDeleted = (): boolean => (this.#reconcile(), !this.#hasFinalizer);
     await this.until(isDeleted);
     await this.stop();
   }
@@ -189,7 +190,7 @@ export class TestSource<Spec, Checkpoint, Own> {
   #reconcile(): void {
     if (this.#isStopped) return;
     const plan = this.#run.reconcile(this.#inputs);
-    this.#needsFinalizer = plan.needsFinalizer === true;
+    this.#hasFinalizer = plan.needsFinalizer ?? this.#hasFinalizer;
     this.#status = statusOf(this.#kind, plan, clock.nowMs()) as KitStatus;
   }
 

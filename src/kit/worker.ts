@@ -1,5 +1,5 @@
 // The worker of one source of a kit's kind. It keeps at most one call of the author's code going, for the latest spec,
-// and reports on it. `#nextStep` decides which call that is, and all that can change the answer ends in `#keepRunning`.
+// and reports on it. `#nextStep` decides which call that is. After any change, `#keepRunning` asks it and starts the call.
 import { isDeepStrictEqual } from 'node:util';
 import type { Cancel } from '../runtime/clock.ts';
 import type { Plan, Reading, Worker, WorkerContext } from '../runtime/controller/worker.ts';
@@ -31,7 +31,7 @@ export interface KitTypes {
 /** How long a new owner waits for its watch to bring the checkpoint that the Lease says is in the status. */
 const STATUS_WAIT_MS = 5000;
 const RECOVERY_CHECK_MS = 1000;
-/** `run` may last for ever, but a user waits for the other two. */
+/** For `initialCheckpoint` and `finalize`, which a user waits for. `run` may last for ever. */
 const STEP_TIMEOUT_MS = 60_000;
 const RETURNED_EARLY = Problem.at(
   ['spec'],
@@ -56,9 +56,9 @@ export class KitWorker implements Worker<KitTypes> {
   readonly #failures = new Failures();
   #inputs: Inputs<KitTypes> | undefined;
   #call: RunCall | undefined;
-  #hasRun = false;
+  #hasCalledAuthor = false;
   #isFinalized = false;
-  /** With no call, the wait before the next. With one, the wait until it has recovered or timed out. */
+  /** Between calls, this timer delays the next one. During a call, it checks for a recovery or a timeout. */
   #cancelTimer: Cancel | undefined;
 
   constructor(
@@ -82,14 +82,13 @@ export class KitWorker implements Worker<KitTypes> {
   }
 
   observe(status: KitStatus | undefined): void {
-    const wasWaiting = this.#state.isBehind && !this.#hasRun;
-    this.#state.readStatus(status?.progress, this.#hasRun);
+    const wasWaiting = this.#state.isBehind && !this.#hasCalledAuthor;
+    this.#state.readStatus(status?.progress, this.#hasCalledAuthor);
     if (wasWaiting && !this.#state.isBehind) this.#stopTimer();
   }
 
   plan(inputs: Inputs<KitTypes>): Plan<KitTypes> {
     const { object, source } = inputs;
-    const step = this.#nextStep(inputs);
     const failure = this.#needsNewCall(inputs) ? undefined : this.#failures.problem;
     return {
       inputs,
@@ -99,13 +98,13 @@ export class KitWorker implements Worker<KitTypes> {
         progress: this.#state.progress,
       },
       problem: isDeleted(object) && this.definition.finalize === undefined ? NO_FINALIZE : failure,
-      isStarting: step === 'initialCheckpoint',
+      isStarting: this.#nextStep(inputs) === 'initialCheckpoint',
       completed: this.#state.hasCompleted(generationOf(object))
         ? { status: 'True', reason: 'RunReturned', message: 'the source has no more to send' }
         : { status: 'False', reason: 'NotFinished' },
       isSuspended: source?.spec.suspend === true,
       mustBeStored: this.#state.isFirstUnstored || (this.context.handover === 'planned' && this.#room.isAtRisk),
-      needsFinalizer: this.#needsFinalizer(object, step),
+      needsFinalizer: this.#needsFinalizer(inputs),
     };
   }
 
@@ -167,11 +166,11 @@ export class KitWorker implements Worker<KitTypes> {
     return this.definition.initialCheckpoint && lacksCheckpoint ? 'initialCheckpoint' : 'run';
   }
 
-  /** From just before the first call until `finalize` has ended. Undefined leaves the finalizer as it is. */
-  #needsFinalizer(object: SourceObject, step: Step | undefined): boolean | undefined {
+  /** A source that can run, or has run, needs it until `finalize` has ended. Undefined leaves the finalizer as it is. */
+  #needsFinalizer({ object, sink }: Inputs<KitTypes>): boolean | undefined {
     if (this.definition.finalize === undefined) return undefined;
     if (isDeleted(object)) return !this.#isFinalized;
-    return step === undefined ? undefined : true;
+    return sink !== undefined || this.#state.hasProgress ? true : undefined;
   }
 
   #keepRunning(): void {
@@ -190,7 +189,7 @@ export class KitWorker implements Worker<KitTypes> {
     const { definition, context } = this;
     if (this.#state.isBehind)
       this.#log.warn('the latest checkpoint is missing from the status; events may be repeated');
-    this.#hasRun = true;
+    this.#hasCalledAuthor = true;
     const mask = maskOf(inputs);
     const log = logOfSource(context.log, keyOf(inputs.object), mask);
     const call = new RunCall(context, this.eventMemory, log, defaults, { mask, ...this.#listenerFor(step, inputs) });
@@ -245,7 +244,7 @@ export class KitWorker implements Worker<KitTypes> {
     if (ending === 'completed') {
       this.#failures.clear();
       if (step === 'run') this.#state.complete(generationOf(inputs.object));
-      this.#isFinalized = step === 'finalize';
+      if (step === 'finalize') this.#isFinalized = true;
     } else if (ending !== 'aborted' && !this.#needsNewCall(inputs)) {
       this.#onFailed(step, inputs, ending.error, lastedMs);
     }
@@ -255,17 +254,22 @@ export class KitWorker implements Worker<KitTypes> {
 
   #onFailed(step: Step, inputs: Inputs<KitTypes>, error: unknown, lastedMs: number): void {
     const cause = describeError(error, maskOf(inputs));
-    if (step === 'finalize' && inputs.secrets instanceof Problem) {
-      // A namespace that is being deleted loses its Secrets and role bindings for good, and must not be held up.
-      this.#isFinalized = true;
-      return this.#log.warn({ cause }, 'finalize is given up, because a Secret is gone');
-    }
+    if (step === 'finalize' && inputs.secrets instanceof Problem) void this.#giveUpIfNamespaceIsDeleted(cause);
     const reason = step === 'finalize' ? 'FinalizeFailed' : 'RunFailed';
     const delayMs = this.#failures.add(Problem.at(['spec'], reason, `${step} failed: ${cause}`), lastedMs);
     this.#log.warn({ cause, delayMs, stack: framesOf(error) }, `${step} failed`);
     // The cause may be a password that has just been rotated.
     inputs.sink?.endpoint.onUnauthorized?.();
     this.#after(delayMs, () => this.#keepRunning());
+  }
+
+  /** Such a namespace has lost its Secrets for good, and must not be held up. In any other, a user can restore them. */
+  async #giveUpIfNamespaceIsDeleted(cause: string): Promise<void> {
+    // If the API server does not answer, the next failure asks again.
+    if (!(await this.context.isNamespaceDeleted().catch(() => false))) return;
+    this.#isFinalized = true;
+    this.#log.warn({ cause }, 'finalize is given up, because the namespace is being deleted and a Secret is gone');
+    this.context.onChange();
   }
 
   /** Another call would only leave another listener behind, so none is made until an edit or a restart. */

@@ -231,12 +231,12 @@ describe('a source made with the kit', function () {
     const readyOf = async (name: string) => (await read(name)).status.conditions[0];
     const remove = (name: string) => cluster.kubectl(['delete', 'tidysource', name, '--wait=false']);
     const isGone = (name: string) => async () => (await read(name).catch(String)).includes('NotFound');
-    /** With the finalizer, as if it had run before. */
-    const create = (name: string, spec: object = {}) =>
+    /** By default with the finalizer, as if it had run before. */
+    const create = (name: string, spec: object = {}, finalizers = ['tidy.example.com/finalizer']) =>
       cluster.apply({
         apiVersion: 'tidy.example.com/v1',
         kind: 'TidySource',
-        metadata: { name, finalizers: ['tidy.example.com/finalizer'] },
+        metadata: { name, finalizers },
         spec: { sink: { uri: 'http://127.0.0.1:1' }, ...spec },
       });
     let replica: Replica;
@@ -265,6 +265,20 @@ describe('a source made with the kit', function () {
       await create('invalid', { schedule: '1 * * * *' });
       await until(isGone('invalid'));
       await until(() => expect(replica.log).to.include('tidied second').and.include('tidied invalid'));
+    });
+
+    it('is cleaned up if it was Completed or suspended before the definition gained its finalize', async () => {
+      await start('');
+      await Promise.all([create('done', {}, []), create('paused', { suspend: true }, [])]);
+      await until(async () => (await read('done')).status.status === 'Completed');
+      await replica.stop();
+
+      await start("finalize: ({ name, log }) => log.info('tidied ' + name)");
+      for (const name of ['done', 'paused']) {
+        await until(async () => (await read(name)).metadata.finalizers);
+        await remove(name);
+        await until(() => replica.log.includes(`tidied ${name}`));
+      }
     });
 
     it('says how to let it go if the definition has lost its finalize', async () => {
@@ -393,14 +407,16 @@ describe('a source made with the kit', function () {
       expect(await valkey.client.xInfoGroups('orders')).to.eql([]);
     });
 
-    it('is held while it cannot clean up, but not once its Secret is gone', async () => {
+    it('is held while it cannot clean up, even with its Secret gone, until its namespace is deleted', async () => {
       await bind();
       await cluster.apply(secret('not-this-one'), orders({ sink: { uri: (await startServer()).url } }));
       await readyWhen(({ reason }) => reason === 'RunFailed');
       await cluster.kubectl(['delete', 'redissource', 'orders', '--wait=false']);
       await readyWhen(({ reason, message }) => reason === 'FinalizeFailed' && message.includes('WRONGPASS'));
-      // As the deletion of a namespace does, which no controller here carries out.
       await cluster.kubectl(['delete', 'secret/redis', `rolebinding/${ROLE}`]);
+      await readyWhen(({ reason, message }) => reason === 'FinalizeFailed' && message.includes('Secret redis'));
+      expect(replica.log).to.not.include('finalize is given up');
+      await cluster.kubectl(['delete', 'namespace', cluster.namespace, '--wait=false']);
       await until(async () => (await cluster.kubectl(['get', 'redissources', '-o', 'name'])) === '');
       expect(replica.log).to.include('finalize is given up');
     });

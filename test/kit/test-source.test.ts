@@ -139,6 +139,25 @@ describe('a source under testSource', () => {
     expect(steps).to.eql(['run ended', [true, PASSWORD], [true, PASSWORD]]);
   });
 
+  it('is held by a finalize that lacks its Secret, until that is back', async () => {
+    const used: string[] = [];
+    const finalize = ({ spec, secret }) => void used.push(secret(spec.login.password));
+    const source = await start({ run: untilAborted, finalize }, LOGIN);
+    await source.edit({ secrets: { db: {} } });
+    const deleted = source.delete();
+    await source.until(() => source.condition('Ready').reason === 'FinalizeFailed', 2000);
+    await source.edit({ secrets: LOGIN.secrets });
+    await deleted;
+    expect(used).to.eql([PASSWORD]);
+  });
+
+  it('is deleted with no finalize if it never could start', async () => {
+    let calls = 0;
+    const source = await start({ finalize: () => calls++ }, { spec: LOGIN.spec });
+    await source.delete();
+    expect(calls).to.equal(0);
+  });
+
   it('takes over a checkpoint in an older form', async () => {
     const checkpoint = z.union([z.object({ id: z.int() }), z.int().transform((id) => ({ id }))]);
     const source = await start(

@@ -6,7 +6,7 @@ import type { FairQueue } from '../fairness/fair-queue.ts';
 import { ROLLOUT_MS, sourceMemoryBytes } from '../fairness/limits.ts';
 import type { Transport } from '../http/transport.ts';
 import { keyOf } from '../kube/api.ts';
-import { Finalizers } from '../kube/finalizers.ts';
+import { Finalizers, isNamespaceDeleted } from '../kube/finalizers.ts';
 import { Recorder } from '../kube/recorder.ts';
 import type { Cluster } from '../kube/watch.ts';
 import { workQueue } from '../kube/work-queue.ts';
@@ -110,6 +110,7 @@ export class Controller<T extends KindTypes> {
         losses.add(source, settled);
       },
       announce: (source, notice) => recorder.record(source, notice),
+      isNamespaceDeleted: (namespace) => isNamespaceDeleted(api, namespace),
     };
     const workers: Workers<T> = new Workers(kind, services, meter, (key) => sharder.bucketOf(key));
     const sharder: Sharder = new Sharder(outside, {

@@ -30,6 +30,7 @@ export interface Services {
   onSettled(source: Subject, settled: Settled): void;
   /** Records a Kubernetes Event, if there is a cluster. */
   announce?(source: Subject, notice: Notice): void;
+  isNamespaceDeleted?(namespace: string): Promise<boolean>;
 }
 
 /** What a source needs of the bucket that it runs in. */
@@ -166,6 +167,10 @@ export class Supervisor<T extends KindTypes> implements WorkerContext, Subject {
 
   takeCheckpoint(): Uint8Array | undefined {
     return this.ownership.inheritedCheckpoint(this.uid);
+  }
+
+  async isNamespaceDeleted(): Promise<boolean> {
+    return this.services.isNamespaceDeleted?.(this.namespace) ?? false;
   }
 
   onChange(): void {

@@ -72,6 +72,8 @@ export interface WorkerContext extends Sender {
   readonly drainAllowanceMs: number;
   /** What the previous owner's worker last gave as its checkpoint, if that is known. Call it once, at the start. */
   takeCheckpoint(): Uint8Array | undefined;
+  /** Asks the API server whether the source's namespace is being deleted. The kind's install must grant that right. */
+  isNamespaceDeleted(): Promise<boolean>;
   /** Asks for a reconcile, because the worker would now make another plan. */
   onChange(): void;
   /** Asks for a write of `status.progress`: within seconds if it is urgent, and otherwise whenever there is time. */

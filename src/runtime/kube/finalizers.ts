@@ -33,3 +33,9 @@ export class Finalizers {
 export function hasFinalizer({ metadata }: KubeObject, finalizer: string | undefined): boolean {
   return finalizer !== undefined && metadata.finalizers?.includes(finalizer) === true;
 }
+
+/** A namespace that is being deleted stays until the last finalizer in it is removed. */
+export async function isNamespaceDeleted(api: Api, namespace: string): Promise<boolean> {
+  const { metadata } = await api.request<KubeObject>('GET', `/api/v1/namespaces/${namespace}`);
+  return metadata.deletionTimestamp !== undefined;
+}
