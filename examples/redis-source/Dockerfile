@@ -6,11 +6,13 @@ RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts
+# COPY keeps a checkout's modes, which under a strict umask shut the image's user out.
+RUN chmod a+r package.json
 
 FROM node:24-slim
 ENV NODE_ENV=production
 WORKDIR /app
-COPY package.json ./
+COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 # The Deployment demands a user other than root, and the kubelet can check only a number.
