@@ -15,7 +15,9 @@ export function routeUncaughtErrors(process: NodeJS.Process): void {
   const onError = (error: unknown): void => {
     const handler = handlers.getStore();
     if (handler !== undefined) return withUncaughtErrorsTo(undefined, () => handler(error));
-    // It belongs to no source, so the process ends, as it would without this listener.
+    // It comes from the controller, or from something that all sources share, such as a client made outside `run`.
+    // If the process went on, a source could hang, or save a checkpoint past the event that the error dropped. A crash
+    // loses nothing. Node 20 also gets here from `queueMicrotask`, whose context it has left by now.
     console.error(error);
     process.exit(1);
   };

@@ -78,6 +78,7 @@ describe("the kit's command line", () => {
       if (name === 'untyped') return void [send({ id: 'no-type' }), send({ id: name, type: 'test' })];
       if (name === 'chained') send(refused).then(() => {});
       if (name === 'timer') setTimeout(() => { throw new Error('in a timer'); });
+      if (name === 'microtask') queueMicrotask(() => { throw new Error('in a microtask'); });
       if (name === 'listener') {
         signal.addEventListener('abort', () => { throw new Error('in a listener'); });
         throw 'not an Error';
@@ -89,6 +90,8 @@ describe("the kit's command line", () => {
       }
       await sleep(60_000, undefined, { signal });`;
     const names = ['unawaited', 'untyped', 'chained', 'timer', 'listener', 'spinning'];
+    // An older Node does not tell which source queued a microtask that has thrown.
+    if (parseInt(process.versions.node) >= 24) names.push('microtask');
     write(run, ...names.map((name) => source(name)));
     const { output } = await scratch.attempt(`node main.mjs run -f sources.yaml --sink ${sink.url}`, scratch.dir);
     expect(
@@ -101,7 +104,7 @@ describe("the kit's command line", () => {
       'main.mjs:',
       'not an Error',
       'type: is required',
-      '6 sent',
+      `${names.length} sent`,
     ]) {
       expect(output).to.include(text);
     }
