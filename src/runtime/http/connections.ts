@@ -8,8 +8,12 @@ import { Connection, type Dial, LIFETIME_MS } from './connection.ts';
 import type { Dialler } from './dialler.ts';
 import type { Endpoint } from './endpoint.ts';
 
-/** Each sweep closes the spare connections that have been idle since the one before. */
 const SWEEP_INTERVAL_MS = 5000;
+/**
+ * How long the spare connections that a burst has left behind may be idle. A TLS handshake takes as much CPU as
+ * about a hundred requests, so those connections are kept for the next burst.
+ */
+const SPARE_IDLE_MS = { http: SWEEP_INTERVAL_MS, https: LIFETIME_MS.max };
 
 /** Measured as resident memory, since most of it is outside the heap. */
 const HTTP_BYTES = 16 * KIB;
@@ -36,6 +40,7 @@ export class Pool {
   constructor(
     private readonly dial: Dial,
     private readonly clock: Clock,
+    private readonly spareIdleMs: number,
     /** Told by how much the number of idle connections has changed. */
     private readonly onIdle: (change: number) => void,
   ) {}
@@ -77,10 +82,10 @@ export class Pool {
     connection.destroy();
   }
 
-  /** Closes the connections that have been idle for `spareIdleMs`. The one that was used last has `lastIdleMs`. */
-  sweep(spareIdleMs: number, lastIdleMs: number): void {
+  /** Closes the spare connections whose time is up, and any connection that has been idle for `maxIdleMs`. */
+  sweep(maxIdleMs: number): void {
     const nowMs = this.clock.monotonicMs();
-    const limitMs = (): number => (this.#idle.length === 1 ? lastIdleMs : spareIdleMs);
+    const limitMs = (): number => (this.#idle.length === 1 ? maxIdleMs : Math.min(maxIdleMs, this.spareIdleMs));
     while (this.#idle.length > 0 && nowMs - this.#idle[0]!.sinceMs >= limitMs()) {
       this.#idle.shift()?.connection.destroy();
       this.onIdle(-1);
@@ -89,7 +94,7 @@ export class Pool {
 
   close(): void {
     this.#closed = true;
-    this.sweep(0, 0);
+    this.sweep(0);
   }
 }
 
@@ -130,7 +135,8 @@ export class Connections {
     const group = this.#groups.get(caCerts) ?? { authorities, pools: new Map<string, Pool>() };
     const bytes = connectionBytes(endpoint);
     const dial = this.dialler.dialFor(origin, group.authorities, this.#trustBundles);
-    const pool = new Pool(dial, this.clock, (change) => this.#countIdle(change * bytes));
+    const spareIdleMs = SPARE_IDLE_MS[origin.startsWith('https:') ? 'https' : 'http'];
+    const pool = new Pool(dial, this.clock, spareIdleMs, (change) => this.#countIdle(change * bytes));
     group.pools.set(origin, pool);
     this.#groups.set(caCerts, group);
     this.#cancelSweep ??= this.clock.after(SWEEP_INTERVAL_MS, this.#sweepOnTime);
@@ -142,19 +148,19 @@ export class Connections {
     if (bytes < 0 || this.#idleBytes <= IDLE_CONNECTION_BYTES) return;
     // A quarter is freed at once, so that the pools are not gone through for every request.
     for (let idleMs = SWEEP_INTERVAL_MS; this.#idleBytes > 0.75 * IDLE_CONNECTION_BYTES; idleMs >>= 1) {
-      this.#sweep(idleMs, idleMs);
+      this.#sweep(idleMs);
     }
   }
 
   readonly #sweepOnTime = (): void => {
-    this.#sweep(SWEEP_INTERVAL_MS, LIFETIME_MS.max);
+    this.#sweep(LIFETIME_MS.max);
     this.#cancelSweep = this.#groups.size > 0 ? this.clock.after(SWEEP_INTERVAL_MS, this.#sweepOnTime) : undefined;
   };
 
-  #sweep(spareIdleMs: number, lastIdleMs: number): void {
+  #sweep(maxIdleMs: number): void {
     for (const [caCerts, { pools }] of this.#groups) {
       for (const [origin, pool] of pools) {
-        pool.sweep(spareIdleMs, lastIdleMs);
+        pool.sweep(maxIdleMs);
         if (pool.isEmpty) pools.delete(origin);
       }
       if (pools.size === 0) this.#groups.delete(caCerts);

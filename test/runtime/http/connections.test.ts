@@ -86,6 +86,19 @@ describe('connections to sinks', () => {
     expect(clock.pendingCount).to.equal(0);
   });
 
+  it('keeps the TLS connections of a burst for the next burst, and closes them within a minute', async () => {
+    const tls = selfSigned('sink');
+    const sink = await startSink(withoutHint, tls);
+    const clock = new VirtualClock();
+    const send = setUp({ clock });
+    for (const pauseMs of [30_000, 60_000]) {
+      await Promise.all(range(5).map(() => send(sink.url, tls.cert)));
+      await clock.run(pauseMs);
+    }
+    expect(sink.connectionCount).to.equal(5);
+    await until(() => sink.sockets.size === 0);
+  });
+
   it('follows a name to a new address within a minute, although the old one goes on answering', async () => {
     const sink = await startSink(withoutHint);
     const clock = new VirtualClock();
