@@ -10,6 +10,7 @@ import { connectionBytes } from '../http/connections.ts';
 import { credentialsOf, type Endpoint, mayRevealCredentials } from '../http/endpoint.ts';
 import type { OutgoingEvent } from '../http/event.ts';
 import { type HttpMessage, toHttp, toWebhookHttp } from '../http/http-binding.ts';
+import { signaturesIn } from '../http/signature.ts';
 import type { Refusal } from './ranges.ts';
 import { describeAnswer } from './retry-policy.ts';
 import type { Answer, Transport } from '../http/transport.ts';
@@ -71,10 +72,9 @@ export class Sink {
   }
 
   /** Gives a function that masks the source's credentials in a text. Keep it for as long as this Sink, if it is used often. */
-  masker(): (text: string) => string {
-    return masker(
-      [this.endpoint, this.deadLetterEndpoint].flatMap((endpoint) => (endpoint ? credentialsOf(endpoint) : [])),
-    );
+  masker(moreSecrets: string[] = []): (text: string) => string {
+    const endpoints = [this.endpoint, this.deadLetterEndpoint].filter((endpoint) => endpoint !== undefined);
+    return masker([...endpoints.flatMap(credentialsOf), ...moreSecrets]);
   }
 
   #post(endpoint: Endpoint, event: OutgoingEvent, onAnswer: (answer: Answer) => void): Posted {
@@ -84,15 +84,15 @@ export class Sink {
     const timeoutMs = endpoint === this.endpoint ? this.timeoutMs : timeoutMsOf(this.delivery, DEFAULT_TIMEOUT_MS);
     const cancel = this.transport({ endpoint, event, message, timeoutMs }, (answer) => {
       if (answer.status === 401) endpoint.onUnauthorized?.();
-      onAnswer(answer.body ? this.#screen(endpoint, answer, answer.body) : answer);
+      onAnswer(answer.body ? this.#screen(endpoint, answer, answer.body, signaturesIn(message.headers)) : answer);
     });
     return { bytes: bytesHeld(event, message), connectionBytes: connectionBytes(endpoint), cancel };
   }
 
   /** Adds the excerpt, and drops a body that could carry the endpoint's credentials on to the dead-letter sink. */
-  #screen(endpoint: Endpoint, answer: Answer, body: Buffer): Answer {
+  #screen(endpoint: Endpoint, answer: Answer, body: Buffer, signatures: string[]): Answer {
     const excerptOf = (): string =>
-      shorten(toPrintable(this.masker()(body.toString())), MAX_EXCERPT_LENGTH).toWellFormed();
+      shorten(toPrintable(this.masker(signatures)(body.toString())), MAX_EXCERPT_LENGTH).toWellFormed();
     return {
       ...answer,
       body: mayRevealCredentials(endpoint, body) ? WITHHELD_BODY : body,

@@ -4,6 +4,7 @@ import { toHeaderValue } from './http-binding.ts';
 
 /** The specification asks for 24, but some services issue keys of 18. */
 const MIN_KEY_BYTES = 16;
+const SIGNATURE_HEADER = 'webhook-signature';
 
 /** Undefined unless the text is `whsec_` and then a key in base64. */
 export function signingKeyOf(text: string): Buffer | undefined {
@@ -18,5 +19,10 @@ export function signatureHeaders(key: Buffer, eventId: string, body: string | Bu
   const id = toHeaderValue(eventId).replaceAll('.', '%2E');
   const timestamp = String(Math.floor(nowMs / 1000));
   const signature = createHmac('sha256', key).update(`${id}.${timestamp}.`).update(body).digest('base64');
-  return ['webhook-id', id, 'webhook-timestamp', timestamp, 'webhook-signature', `v1,${signature}`];
+  return ['webhook-id', id, 'webhook-timestamp', timestamp, SIGNATURE_HEADER, `v1,${signature}`];
+}
+
+/** The signatures among a request's headers. For some minutes, whoever knows one can repeat the request. */
+export function signaturesIn(headers: string[]): string[] {
+  return headers.filter((_, index) => index % 2 === 1 && headers[index - 1] === SIGNATURE_HEADER);
 }

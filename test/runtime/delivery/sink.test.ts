@@ -119,6 +119,14 @@ describe('a request to a sink', () => {
     expect(sink.masker()('pa55word, Zz9Q')).to.equal('***, ***');
   });
 
+  it('has its signature masked there, with which a reader of the status could repeat it', async () => {
+    const server = await startSink(({ headers }, response) => {
+      response.writeHead(500).end(`cannot handle ${headers['webhook-signature']}`);
+    });
+    const { post } = sinkFor({ sink: { uri: server.url }, signing: from('key') }, { key: KEY });
+    expect((await post()).excerpt).to.equal('cannot handle ***');
+  });
+
   it('has at most 256 characters of it', async () => {
     const server = await startSink((_, response) => void response.writeHead(400).end('🙂'.repeat(1000)));
     const { excerpt } = await sinkFor({ sink: { uri: server.url } }).post();
