@@ -18,7 +18,7 @@ spec:
             summary: Some SampleSources have no replica.
             description: No replica holds {{ $value }} of the 16 buckets, or none is scraped. Look at the controller's pods.
         - alert: SampleSourceTicksDropped
-          expr: (sum by (namespace, exported_namespace) (label_replace((last_over_time(sample_source_events_total{outcome=~"failed|skipped"}[10m]) unless last_over_time(sample_source_events_total{outcome=~"failed|skipped"}[1h] offset 10m)) or increase(sample_source_events_total{outcome=~"failed|skipped"}[10m]), "namespace", "$1", "exported_namespace", "(.+)"))) > 0
+          expr: (sum by (namespace, exported_namespace) (label_replace(increase(sample_source_events_total{outcome=~"failed|skipped"}[10m]) > 0 or last_over_time(sample_source_events_total{outcome=~"failed|skipped"}[10m]) - last_over_time(sample_source_events_total{outcome=~"failed|skipped"}[1h] offset 10m) >= 0 or last_over_time(sample_source_events_total{outcome=~"failed|skipped"}[10m]), "namespace", "$1", "exported_namespace", "(.+)"))) > 0
           labels:
             severity: warning
             namespace: '{{ or $labels.namespace "knative-samples" }}'
@@ -34,6 +34,15 @@ spec:
           annotations:
             summary: Some SampleSources are not Ready, and send nothing.
             description: 'Sources not Ready: {{ $value }}. "kubectl get samplesources -A" gives the reasons.'
+        - alert: SampleSourceNotDelivering
+          expr: (sum by (namespace) (sample_source_sources_not_delivering)) > 0
+          for: 2m
+          labels:
+            severity: warning
+            namespace: '{{ or $labels.namespace "knative-samples" }}'
+          annotations:
+            summary: Some SampleSources cannot deliver their ticks, and may soon drop them.
+            description: 'Sources not delivering: {{ $value }}. "kubectl samplesource status -A" gives the reasons.'
         - alert: SampleSourceTicksLate
           expr: (histogram_quantile(0.99, sum by (namespace, le) (rate(sample_source_lateness_seconds_bucket[5m])))) > 1
           for: 10m
@@ -70,7 +79,7 @@ spec:
             summary: A run has been failing, or unable to start, for 15 minutes.
             description: '{{ if eq $labels.name "_other" }}Too many jobs are in trouble to name each. Run "kubectl samplesource status -A".{{ else }}Run "kubectl -n {{ or $labels.exported_namespace $labels.namespace }} describe samplesource {{ $labels.name }}".{{ end }}'
         - alert: SampleSourceRunFailed
-          expr: (sgn((max by (namespace, exported_namespace, name) (label_replace(sample_source_job_given_up_timestamp_seconds, "namespace", "$1", "exported_namespace", "(.+)")) or max by (namespace, exported_namespace, name) (label_replace(last_over_time(sample_source_job_given_up_timestamp_seconds[5m]), "namespace", "$1", "exported_namespace", "(.+)"))) > 0 or sum by (namespace, exported_namespace, name) (label_replace((last_over_time(sample_source_source_events_total{outcome!="sent"}[10m]) unless last_over_time(sample_source_source_events_total{outcome!="sent"}[1h] offset 10m)) or increase(sample_source_source_events_total{outcome!="sent"}[10m]), "namespace", "$1", "exported_namespace", "(.+)")))) > 0
+          expr: (sgn((max by (namespace, exported_namespace, name) (label_replace(sample_source_job_given_up_timestamp_seconds, "namespace", "$1", "exported_namespace", "(.+)")) or max by (namespace, exported_namespace, name) (label_replace(last_over_time(sample_source_job_given_up_timestamp_seconds[5m]), "namespace", "$1", "exported_namespace", "(.+)"))) > 0 or sum by (namespace, exported_namespace, name) (label_replace(increase(sample_source_source_events_total{outcome!="sent"}[10m]) > 0 or last_over_time(sample_source_source_events_total{outcome!="sent"}[10m]) - last_over_time(sample_source_source_events_total{outcome!="sent"}[1h] offset 10m) >= 0 or last_over_time(sample_source_source_events_total{outcome!="sent"}[10m]), "namespace", "$1", "exported_namespace", "(.+)")))) > 0
           labels:
             severity: critical
             namespace: '{{ or $labels.namespace "knative-samples" }}'

@@ -22,11 +22,12 @@ export interface Alert {
 }
 
 /**
- * How much a counter rose in 10 minutes. A series can be above 0 when it is first scraped, as after a restart, and
- * `increase` alone would miss that, even if the replica has gone since.
+ * How much a counter rose in 10 minutes. `increase` misses a rise that came before the first scrape in that time, as
+ * after a restart. So the counter is also compared with its last earlier value. If it is new or was reset, all counts.
  */
 function rise(counter: string): string {
-  return `(last_over_time(${counter}[10m]) unless last_over_time(${counter}[1h] offset 10m)) or increase(${counter}[10m])`;
+  const [now, before] = [`last_over_time(${counter}[10m])`, `last_over_time(${counter}[1h] offset 10m)`];
+  return `increase(${counter}[10m]) > 0 or ${now} - ${before} >= 0 or ${now}`;
 }
 
 /** Every process has the `process_` metrics. This keeps the replicas' series, whatever their job is called. */
@@ -104,6 +105,19 @@ export const ALERTS: Alert[] = [
     by: ['namespace'],
     summary: 'Some SampleSources are not Ready, and send nothing.',
     description: 'Sources not Ready: {{ $value }}. "kubectl get samplesources -A" gives the reasons.',
+  },
+  {
+    name: 'SampleSourceNotDelivering',
+    title: 'Sources whose ticks cannot be delivered',
+    query: 'sum by (namespace) (sample_source_sources_not_delivering)',
+    threshold: 0,
+    unit: 'short',
+    // By default a tick is given up after 5 minutes, and this must come first.
+    for: '2m',
+    severity: 'warning',
+    by: ['namespace'],
+    summary: 'Some SampleSources cannot deliver their ticks, and may soon drop them.',
+    description: 'Sources not delivering: {{ $value }}. "kubectl samplesource status -A" gives the reasons.',
   },
   {
     name: 'SampleSourceTicksLate',

@@ -25,6 +25,7 @@ const givenUpAt = (labels = {}) => job('job_given_up_timestamp_seconds', labels)
 const HELD = replica('sample_source_buckets_held');
 const SKIPPED = replica('sample_source_events_total', { namespace: 'team', outcome: 'skipped' });
 const NOT_READY = replica('sample_source_sources_not_ready');
+const NOT_DELIVERING = replica('sample_source_sources_not_delivering');
 const WITHIN_A_SECOND = replica('sample_source_lateness_seconds_bucket', { le: '1' });
 const CPU = replica('process_cpu_seconds_total');
 const ERRORS = replica('sample_source_reconciles_total', { result: 'error' });
@@ -37,6 +38,7 @@ const HEALTHY = {
   [replica('sample_source_events_total', { namespace: 'team', outcome: 'sent' })]: '0+600x60',
   [SKIPPED]: '0x60',
   [NOT_READY]: '0x60',
+  [NOT_DELIVERING]: '0x60',
   [WITHIN_A_SECOND]: '0+600x60',
   [replica('sample_source_lateness_seconds_bucket', { le: '5' })]: '0+600x60',
   [replica('sample_source_lateness_seconds_bucket', { le: '+Inf' })]: '0+600x60',
@@ -65,9 +67,15 @@ const CASES: [string, Record<string, string>, string[]][] = [
   ['a skipped tick', { [SKIPPED]: '0x55 1x4' }, ['TicksDropped team']],
   ['a tick skipped before the first scrape', { [SKIPPED]: '_x56 1x4' }, ['TicksDropped team']],
   ['the same, on a replica that has gone', { [SKIPPED]: '_x56 1 stale' }, ['TicksDropped team']],
+  ['a tick skipped after a long crash loop', { [SKIPPED]: '0x30 _x25 1x4' }, ['TicksDropped team']],
+  ['the same, with more skipped before the crash', { [SKIPPED]: '5x30 _x25 1x4' }, ['TicksDropped team']],
+  ['a long gap in scraping', { [SKIPPED]: '5x30 _x25 5x4' }, []],
+  ['a restart', { [SKIPPED]: '5x55 0x4' }, []],
   ['a tick skipped long ago', { [SKIPPED]: '_x20 1x40' }, []],
   ['a broken source', { [NOT_READY]: '0x30 1x29' }, ['NotReady system']],
   ['a source that waits a few minutes for its sink', { [NOT_READY]: '0x55 1x4' }, []],
+  ['a sink that has been down for 3 minutes', { [NOT_DELIVERING]: '0x57 1x2' }, ['NotDelivering system']],
+  ['a sink that was down for a minute', { [NOT_DELIVERING]: '0x58 1x1' }, []],
   ['late ticks', { [WITHIN_A_SECOND]: '0+500x60' }, ['TicksLate system']],
   ['a busy replica', { [CPU]: '0+57x60' }, ['ReplicaOverloaded system']],
   ['failing reconciles', { [ERRORS]: '0+1x60' }, ['ReconcilesFailing system']],

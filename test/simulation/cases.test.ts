@@ -33,6 +33,15 @@ describe('a daily source', () => {
     expect(progressOf(world)).to.include({ sent: 1, failed: 0, skipped: 0 });
   });
 
+  it('counts as not delivering while its tick waits, and no longer once that is given up', async () => {
+    const world = await running(DAILY, () => (world.clock.nowMs() < DAILY_DUE_MS + 3 * MINUTE ? 503 : 400));
+    await runUntil(world, 3 * MINUTE);
+    expect(world.replicas[0]!.gauges().notDelivering).to.equal(1);
+    await runUntil(world, 5 * MINUTE);
+    expect(conditionOf(world, 'Delivering').status).to.equal('False');
+    expect(world.replicas[0]!.gauges().notDelivering).to.equal(0);
+  });
+
   it('is retried when it is taken up 6 minutes late and meets a 503', async () => {
     const answers = [503];
     const world = await running(DAILY, () => answers.shift() ?? 202);

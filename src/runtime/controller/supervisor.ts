@@ -110,7 +110,8 @@ export class Supervisor<T extends KindTypes> implements WorkerContext, Subject {
     const reading = this.worker.read();
     const cause = this.#obstacleIn(reading);
     this.backlog = reading.backlog;
-    this.hasObstacle = cause !== undefined;
+    // A failure stays in the status until the next success, which may never come. It counts only while events wait.
+    this.hasObstacle = cause !== undefined && (reading.backlog > 0 || reading.lag !== undefined);
     if (reading.job || this.wantsMetrics || this.trouble) this.#checkForTrouble(reading);
     if (reading.hasNews || cause?.reason !== this.#storedDeliveringReason) this.onProgress(true);
     else if (reading.backlog > 0) this.onProgress();

@@ -1,5 +1,5 @@
-// The series that name the jobs in trouble, with no label asked for. A job that has never been in trouble has none, and
-// they are limited as the series of labelled sources are.
+// The series that name the jobs in trouble. A job needs no label for them, and has none until it is first in trouble.
+// Their number is limited as that of labelled sources' series is.
 import { Gauge, type Registry } from 'prom-client';
 import { OTHERS, withinLimits } from './source-series.ts';
 
@@ -56,6 +56,7 @@ function summaryOfRest(jobs: JobTrouble[], named: JobTrouble[]): JobTrouble[] {
   const rest = jobs
     .filter((job) => !namedJobs.has(job))
     .map((job) => ({ ...job, namespace: namedNamespaces.has(job.namespace) ? job.namespace : OTHERS, name: OTHERS }));
+  // A time of 0 means none, and so is never the earlier one.
   const earlier = (firstMs: number, secondMs: number): number => Math.min(firstMs || secondMs, secondMs || firstMs);
   return byNamespace(rest).map((group) =>
     group.reduce((summary, job) => ({

@@ -9,6 +9,7 @@ export interface Meter {
   started(latenessMs: number): void;
   /** With the source's name, it also counts in that source's own series, if the source is tracked. */
   settled(namespace: string, outcome: string, count: number, name?: string): void;
+  /** Counts the reconcile's result, and passes it on. */
   reconciling<T>(work: Promise<T>): Promise<T>;
   /** Gives a source series of its own. Calling it again replaces `read` and keeps the counts. */
   trackSource(namespace: string, name: string, read: () => SourceReading): void;
@@ -72,10 +73,7 @@ export class Metrics implements Meter {
     this.#gauges = {
       sources: gauge('sources', 'Sources that run on this replica.'),
       notReady: gauge('sources_not_ready', "Sources in this replica's buckets that are not Ready."),
-      notDelivering: gauge(
-        'sources_not_delivering',
-        'Sources that are Ready, and whose Delivering condition is False.',
-      ),
+      notDelivering: gauge('sources_not_delivering', 'Ready sources whose events wait while Delivering is False.'),
       backlog: gauge(wording.backlog.name, wording.backlog.help),
       inFlight: gauge('requests_in_flight', 'Requests to sinks that await an answer.'),
       bucketsHeld: gauge('buckets_held', 'Buckets that this replica holds, of 16.'),
