@@ -71,12 +71,6 @@ export class Sink {
     return Problem.at(path, 'SendFailed', `${origin}: ${describeAnswer(answer)}`);
   }
 
-  /** Gives a function that masks the source's credentials in a text. Keep it for as long as this Sink, if it is used often. */
-  masker(moreSecrets: string[] = []): (text: string) => string {
-    const endpoints = [this.endpoint, this.deadLetterEndpoint].filter((endpoint) => endpoint !== undefined);
-    return masker([...endpoints.flatMap(credentialsOf), ...moreSecrets]);
-  }
-
   #post(endpoint: Endpoint, event: OutgoingEvent, onAnswer: (answer: Answer) => void): Posted {
     const format = this.delivery?.format;
     const message = endpoint.webhook ? toWebhookHttp(event, format, endpoint.webhook) : toHttp(event, format);
@@ -91,8 +85,11 @@ export class Sink {
 
   /** Adds the excerpt, and drops a body that could carry the endpoint's credentials on to the dead-letter sink. */
   #screen(endpoint: Endpoint, answer: Answer, body: Buffer, signatures: string[]): Answer {
-    const excerptOf = (): string =>
-      shorten(toPrintable(this.masker(signatures)(body.toString())), MAX_EXCERPT_LENGTH).toWellFormed();
+    const excerptOf = (): string => {
+      const endpoints = [this.endpoint, this.deadLetterEndpoint].filter((each) => each !== undefined);
+      const mask = masker([...endpoints.flatMap(credentialsOf), ...signatures]);
+      return shorten(toPrintable(mask(body.toString())), MAX_EXCERPT_LENGTH).toWellFormed();
+    };
     return {
       ...answer,
       body: mayRevealCredentials(endpoint, body) ? WITHHELD_BODY : body,

@@ -108,15 +108,15 @@ describe('a request to a sink', () => {
   it("has a failing answer's excerpt, with every credential masked", async () => {
     const server = await startSink(({ path, headers }, response) => {
       const echo = [encodeURIComponent(path), headers.authorization, headers['x-key']!.slice(0, 9), KEY, 'own-1234'];
+      echo.push('pa55word', 'Zz9Q');
       response.writeHead(500).end(`${server.url} locked\r\n\x1b[2J${echo.join(' | ')}`);
     });
     const url = `${server.url.replace('//', '//robot:pa55word@')}/services/T0/B0/XoXb81?sig=Zz9Q`;
     const headers = [{ name: 'X-Key', valueFrom: from('token') }];
     const spec = { sink: { uriFrom: from('url') }, signing: from('key'), headers, own: from('own').secretKeyRef };
     const kind = { hasWebhookFields: true, secretPaths: [['spec', 'own']] };
-    const { sink, post } = sinkFor(spec, { url, key: KEY, token: 'sk_live_51HqLyjWD', own: 'own-1234' }, kind);
-    expect((await post()).excerpt).to.equal(`${server.url} locked [2J*** | Basic *** | *** | *** | ***`);
-    expect(sink.masker()('pa55word, Zz9Q')).to.equal('***, ***');
+    const { post } = sinkFor(spec, { url, key: KEY, token: 'sk_live_51HqLyjWD', own: 'own-1234' }, kind);
+    expect((await post()).excerpt).to.equal(`${server.url} locked [2J*** | Basic *** | *** | *** | *** | *** | ***`);
   });
 
   it('has its signature masked there, with which a reader of the status could repeat it', async () => {
