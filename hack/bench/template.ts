@@ -15,7 +15,7 @@ import { TrialTicks } from '../../src/sample/event/trial.ts';
 import { GridTick } from '../../src/sample/schedule/tick.ts';
 import { TemplateError } from '../../src/template/core/errors.ts';
 import { MAX_TEMPLATE_BYTES } from '../../src/template/core/limits.ts';
-import { compileMessage, type Message, type TickFacts } from '../../src/template/message.ts';
+import { bodyMessage, parseMessage, type Message, type TickFacts } from '../../src/template/message.ts';
 import type { Engine } from '../../src/template/template.ts';
 
 const ROUNDS = 7;
@@ -48,7 +48,7 @@ const tick: TickFacts = {
 };
 
 function compile(text: string, engine: Engine, contentType = 'application/json'): Message {
-  return compileMessage(text, { engine, contentType, variables, trial: tick });
+  return bodyMessage(parseMessage(text, engine), { contentType, variables, trial: tick });
 }
 
 /** The CPU time of the best round. The others also measure the compiler's warm-up and a busy machine's caches. */

@@ -1,12 +1,18 @@
 // SampleSource as a kind of source: all that the runtime needs in order to run it.
 import type { SourceKind } from '../runtime/controller/kind.ts';
 import type { ConfigMapContent } from '../runtime/resolve/inputs.ts';
+import { findCondition } from '../runtime/schema/source-status.ts';
 import { NAMES } from './api/resource.ts';
+import type { Status } from './api/status.ts';
 import { EventMaker } from './event/event.ts';
-import { parseSource } from './event/source.ts';
+import { parseSource, type Source } from './event/source.ts';
+import type { Standing } from './event/trial.ts';
 import { type ConfigMapData, configMapData } from './event/variables.ts';
 import { migrateCursors } from './ticker/cursors-v1.ts';
+import { catchUpMsOf } from './ticker/scheduled-series.ts';
 import { type SampleTypes, sizeOfTicker, Ticker } from './ticker/ticker.ts';
+
+const TEMPLATE_READY = 'TemplateReady';
 
 /** The sources that name one ConfigMap share its variables. Those are freed once no source pays for them. */
 const dataByConfigMap = new WeakMap<ConfigMapContent, WeakRef<ConfigMapData>>();
@@ -20,14 +26,24 @@ export const sampleSourceKind: SourceKind<SampleTypes> = {
   },
   parse: parseSource,
   configMapOf: ({ spec }) => spec.configMapRef?.name,
-  prepare(source, configMap) {
+  prepare(source, configMap, status, nowMs) {
     const data = dataByConfigMap.get(configMap)?.deref() ?? configMapData(configMap);
     dataByConfigMap.set(configMap, new WeakRef(data));
-    return EventMaker.compile(source, data);
+    return EventMaker.compile(source, data, standingOf(source, status, nowMs));
   },
-  preparedCondition: 'TemplateReady',
+  preparedCondition: TEMPLATE_READY,
   sizeOfPrepared: (maker) => maker.size,
   sizeOfWorker: sizeOfTicker,
   createWorker: (object, context) => new Ticker(object, context),
   migrateCheckpoints: migrateCursors,
 };
+
+function standingOf({ spec }: Source, status: Status | undefined, nowMs: number): Standing {
+  const { sent = 0, failed = 0, skipped = 0 } = status?.progress ?? {};
+  return {
+    nowMs,
+    owedFromMs: nowMs - catchUpMsOf(spec),
+    wasAccepted: sent + failed > 0 || findCondition(status?.conditions, TEMPLATE_READY)?.status === 'True',
+    sequence: sent + failed + skipped,
+  };
+}

@@ -44,12 +44,13 @@ export interface Variables {
 }
 
 export interface MessageOptions {
-  engine?: Engine;
   contentType?: string;
   /** Kept, not copied. */
   variables: Variables;
   /** The tick whose body decides the content type, if none is given. */
   trial: TickFacts;
+  /** Gives the budget for each render of that tick. */
+  newBudget?: () => Budget;
 }
 
 /** Makes the body of the rendered text. Throws a TemplateError if that will not do. */
@@ -58,26 +59,28 @@ type Finish<Body> = (text: string, type: BodyType) => Body;
 const STEPS_PER_CHECKED_CHARACTER = 1 / 8;
 const PLAIN_TEXT = bodyTypeOf('text/plain');
 
-/** Throws a TemplateError if the template does not parse, or if it has no content type and fails on trial. */
-export function compileMessage(text: string, { engine, contentType, variables, trial }: MessageOptions): Message {
-  const program = parse(text, engine);
+/** Throws a TemplateError if the template does not parse. */
+export function parseMessage(text: string, engine: Engine | undefined): Program {
+  // An editor's byte order mark comes along when a template file is pasted or included.
+  return compileProgram(text.replace(/^\ufeff/, ''), engine);
+}
+
+/** Throws a TemplateError if it has no content type and fails on trial. */
+export function bodyMessage(program: Program, { contentType, variables, trial, newBudget }: MessageOptions): Message {
   const renderDraft = (escaping: Escaping): string =>
-    new Message(program, variables, PLAIN_TEXT, escaping, (body) => body).renderDraft(trial);
+    new Message(program, variables, PLAIN_TEXT, escaping, (body) => body).renderDraft(trial, newBudget?.());
   const type = contentType ? bodyTypeOf(contentType) : inferContentType(renderDraft);
   return new Message(program, variables, type, type.format === 'jsonLines' ? 'json' : type.format, finishText);
 }
 
-/** For a template that renders its body in base64. Throws a TemplateError if it does not parse. */
-export function compileBase64Message(
-  text: string,
-  { engine, contentType, variables }: MessageOptions,
-): Message<Buffer> {
-  return new Message(parse(text, engine), variables, bodyTypeOf(contentType || BYTES_TYPE), 'none', finishBytes);
+/** For a template that renders its body in base64. */
+export function base64Message(program: Program, { contentType, variables }: MessageOptions): Message<Buffer> {
+  return new Message(program, variables, bodyTypeOf(contentType || BYTES_TYPE), 'none', finishBytes);
 }
 
-/** For text that is not a body, and is not escaped. Throws a TemplateError if it does not parse. */
-export function compileText(text: string, options: MessageOptions, finish: (text: string) => string): Message {
-  return new Message(parse(text, options.engine), options.variables, PLAIN_TEXT, 'none', finish);
+/** For text that is not a body, and is not escaped. */
+export function textMessage(program: Program, variables: Variables, finish: (text: string) => string): Message {
+  return new Message(program, variables, PLAIN_TEXT, 'none', finish);
 }
 
 export class Message<Body = string> {
@@ -104,8 +107,8 @@ export class Message<Body = string> {
   }
 
   /** As `render`, for a body that only decides a content type. */
-  renderDraft(tick: TickFacts): Body {
-    return this.#render(tick, { isEvent: true, isDraft: true, escaping: this.escaping });
+  renderDraft(tick: TickFacts, budget?: Budget): Body {
+    return this.#render(tick, { isEvent: true, isDraft: true, escaping: this.escaping, budget });
   }
 
   #render(tick: TickFacts, options: RenderOptions): Body {
@@ -122,11 +125,6 @@ export class Message<Body = string> {
       throw error;
     }
   }
-}
-
-function parse(text: string, engine: Engine | undefined): Program {
-  // An editor's byte order mark comes along when a template file is pasted or included.
-  return compileProgram(text.replace(/^\ufeff/, ''), engine);
 }
 
 function finishText(text: string, type: BodyType): string {

@@ -193,12 +193,10 @@ describe('validate', () => {
     expect(code).to.equal(1);
   });
 
-  it('tries a stored source from its creation too, as the controller does', async () => {
+  it('tries a stored source on the ticks that are to come', async () => {
     const spec = { messageTemplate: '{{if lt now.Year 2021}}{{fail "no rates for that year"}}{{end}}' };
-    const stored = source('old', spec, { creationTimestamp: '2020-06-01T00:00:00Z' });
-    const { code, stderr } = await validate(documents(source('new', spec), stored));
-    expect(lines(stderr)[0]).to.match(/^stdin:2:.* no rates for that year$/);
-    expect(code).to.equal(1);
+    const { code } = await validate(documents(source('old', spec, { creationTimestamp: '2020-06-01T00:00:00Z' })));
+    expect(code).to.equal(0);
   });
 
   it('refuses a file that is too large, or is not UTF-8', async () => {

@@ -2,9 +2,9 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { TemplateError } from '../../src/template/core/errors.ts';
-import { compileBase64Message, compileMessage } from '../../src/template/message.ts';
+import { base64Message, parseMessage } from '../../src/template/message.ts';
 import { compileTemplate } from '../../src/template/template.ts';
-import { bodyOf, refusalOf, tick } from './messages.ts';
+import { compileMessage, bodyOf, refusalOf, tick } from './messages.ts';
 
 const DATA = {
   port: '8080',
@@ -255,7 +255,7 @@ describe('the charset of an event', () => {
   const text = (charset: string, template: string) => () =>
     bodyOf(template, {}, { contentType: `text/plain; charset=${charset}` });
   const bytes = (charset: string, base64: string) => () =>
-    compileBase64Message(base64, {
+    base64Message(parseMessage(base64, undefined), {
       contentType: `text/plain;charset=${charset}`,
       variables: new Map(),
       trial: tick,

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { TemplateError } from '../../src/template/core/errors.ts';
-import { compileBase64Message } from '../../src/template/message.ts';
+import { base64Message, parseMessage } from '../../src/template/message.ts';
 import { bodyOf, messageOf, refusalOf, tick } from './messages.ts';
 
 const JSON_TYPE = 'application/json';
@@ -183,7 +183,7 @@ describe('a value', () => {
 
 describe('the bytes of a body', () => {
   const decoded = (text, contentType?) =>
-    compileBase64Message(text, { contentType, variables: new Map(), trial: tick }).render(tick);
+    base64Message(parseMessage(text, undefined), { contentType, variables: new Map(), trial: tick }).render(tick);
 
   for (const template of [
     '{{{b64dec "CJYB/w=="}}}',

@@ -2,7 +2,8 @@
 
 import { expect } from 'chai';
 import { TemplateError } from '../../src/template/core/errors.ts';
-import { compileMessage, type MessageOptions, type TickFacts } from '../../src/template/message.ts';
+import type { Engine } from '../../src/template/core/rendering.ts';
+import { bodyMessage, parseMessage, type MessageOptions, type TickFacts } from '../../src/template/message.ts';
 
 export const tick: TickFacts = {
   sequence: 7,
@@ -16,7 +17,11 @@ export const tick: TickFacts = {
   sourceNamespace: 'demo',
 };
 
-type Options = Pick<MessageOptions, 'engine' | 'contentType'>;
+type Options = { engine?: Engine; contentType?: string };
+
+export function compileMessage(text: string, options: MessageOptions & Options) {
+  return bodyMessage(parseMessage(text, options.engine), options);
+}
 
 /** As in a source, the template must render once. */
 export function messageOf(text: string, variables: Record<string, unknown> = {}, options: Options = {}) {

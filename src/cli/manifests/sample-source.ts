@@ -1,5 +1,4 @@
 // Puts a SampleSource manifest through the reconciler's own steps: parse, resolve and compile.
-import { parseDatetimeMs } from '../../formats/datetime.ts';
 import { suggestion } from '../../formats/suggest.ts';
 import type { ManifestSet } from '../../runtime/manifests/manifest-set.ts';
 import type { Manifest } from '../../runtime/manifests/manifest.ts';
@@ -50,7 +49,7 @@ export class SourceChecker {
     const source = parseSource(this.manifests.asNewObject(manifest));
     manifest.report(source instanceof Problem ? source.faults : sinkFaults(source));
     if (source instanceof Problem) return undefined;
-    const result = this.#storedProblem(manifest, source) ?? this.compile(source);
+    const result = this.compile(source);
     if (result instanceof EventMaker) return result;
     manifest.report([...result.faults, ...syntaxFaults(source.spec)]);
     return undefined;
@@ -67,13 +66,6 @@ export class SourceChecker {
     const hint = elsewhere ? `, but ${elsewhere} is; see --namespace` : suggestion(name!, names) || '; add it with -f';
     const message = `ConfigMap ${key} is not among the files${hint}`;
     return Problem.at(['spec', 'configMapRef', 'name'], 'ConfigMapNotFound', message);
-  }
-
-  /** The controller tries a source on the ticks that follow its creation, which for a stored one are long past. */
-  #storedProblem(manifest: Manifest, source: Source): Problem | undefined {
-    const createdMs = parseDatetimeMs(manifest.metadata('creationTimestamp'));
-    const result = createdMs === undefined ? undefined : this.compile({ ...source, createdMs });
-    return result instanceof Problem ? result : undefined;
   }
 }
 

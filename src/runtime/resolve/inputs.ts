@@ -49,7 +49,12 @@ export interface SpecRules<T extends SpecTypes> extends KindFields {
    * Does whatever is slow, such as compiling, in half a second at most. The result is kept until the spec or the
    * ConfigMap changes.
    */
-  prepare(source: T['source'], configMap: ConfigMapContent): T['prepared'] | Problem;
+  prepare(
+    source: T['source'],
+    configMap: ConfigMapContent,
+    status: T['status'] | undefined,
+    nowMs: number,
+  ): T['prepared'] | Problem;
   /** The condition that shows the result of `prepare`. With none, Deployed does. */
   preparedCondition?: string;
   /** Fields of the status that change as often as `progress`, and are written as seldom. */

@@ -123,14 +123,19 @@ export class Resolver<T extends SpecTypes> {
     };
   }
 
-  #prepare(object: SourceObject, source: T['source'], configMap: ConfigMapContent | Problem): Prepared<T> {
+  #prepare(object: SourceObject<T['status']>, source: T['source'], configMap: ConfigMapContent | Problem): Prepared<T> {
     const result = configMap instanceof Problem ? configMap : this.#prepareInTime(object, source, configMap);
     const size = result instanceof Problem ? undefined : this.kind.sizeOfPrepared?.(result);
     return { source, result, size: sumOf([{ bytes: sizeOf(source) }, size ?? { bytes: sizeOf(result) }]) };
   }
 
-  #prepareInTime(object: SourceObject, source: T['source'], configMap: ConfigMapContent): T['prepared'] | Problem {
-    const prepare = (): T['prepared'] | Problem => this.kind.prepare(source, configMap);
+  #prepareInTime(
+    object: SourceObject<T['status']>,
+    source: T['source'],
+    configMap: ConfigMapContent,
+  ): T['prepared'] | Problem {
+    const prepare = (): T['prepared'] | Problem =>
+      this.kind.prepare(source, configMap, object.status, this.#clock.nowMs());
     // The time limit starts a thread, which would double the time that a takeover needs on a busy machine. A spec that
     // is Ready has been prepared in time before, but its ConfigMap may have changed since.
     const isProven = isReady(object.status) && object.status?.observedGeneration === object.metadata.generation;

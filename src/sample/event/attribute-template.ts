@@ -2,7 +2,7 @@
 import { isPrintable, MAX_ATTRIBUTE_LENGTH } from '../../runtime/schema/attributes.ts';
 import { excerpt, TemplateError } from '../../template/core/errors.ts';
 import type { Budget } from '../../template/core/limits.ts';
-import { compileText, type Message, type MessageOptions, type TickFacts } from '../../template/message.ts';
+import { type Message, parseMessage, textMessage, type TickFacts, type Variables } from '../../template/message.ts';
 import type { Program } from '../../template/program.ts';
 import { MAX_ID_LENGTH, MAX_TYPE_LENGTH, type Spec } from '../api/spec.ts';
 import { compileField, type Field, RenderError } from './render-error.ts';
@@ -43,9 +43,13 @@ export class AttributeTemplate {
   ) {}
 
   /** Throws a RenderError if the template does not compile. */
-  static compile(name: string, field: Field, text: string, options: MessageOptions): AttributeTemplate {
-    const message = compileField(field, () => compileText(text, options, (value) => checked(name, value)));
-    return new AttributeTemplate(name, field, message);
+  static compile(name: string, field: Field, text: string, spec: Spec, variables: Variables): AttributeTemplate {
+    const program = compileField(field, () => parseMessage(text, spec.templateEngine || undefined));
+    return new AttributeTemplate(
+      name,
+      field,
+      textMessage(program, variables, (value) => checked(name, value)),
+    );
   }
 
   get program(): Program {

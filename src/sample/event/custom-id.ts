@@ -7,14 +7,14 @@ import type { AttributeTemplate } from './attribute-template.ts';
 import type { Source } from './source.ts';
 import { Facts } from './facts.ts';
 import { RenderError } from './render-error.ts';
-import type { TrialTicks } from './trial.ts';
+import { TrialTicks } from './trial.ts';
 
 const ADVICE = 'an id must differ for every tick, as with {{time}} or {{sequence}} in it';
 
 /** Throws a RenderError if two of the source's sample ticks get the same id. */
-export function checkIdsDiffer(template: AttributeTemplate, source: Source, ticks: TrialTicks): void {
+export function checkIdsDiffer(template: AttributeTemplate, source: Source): void {
   const sequences = new Map<string, number>();
-  ticks.sample((tick, budget) => {
+  new TrialTicks(source).sample((tick, budget) => {
     const id = template.tryRender(new Facts(source, tick), budget);
     if (id === undefined) return;
     const earlier = sequences.get(id);

@@ -5,13 +5,14 @@ import type { TickFacts } from '../../template/message.ts';
 import type { AttributeTemplate } from './attribute-template.ts';
 import type { Source } from './source.ts';
 import { Facts } from './facts.ts';
-import type { TrialTicks } from './trial.ts';
+import { TrialTicks } from './trial.ts';
 
 const MAX_LISTED_TYPES = 16;
 const TIME_FACTS: (keyof TickFacts)[] = ['time', 'timeMs', 'previousTime', 'nextTime'];
 
 /** The list ends with `undefined`, for "and perhaps others", unless the type is the same for every tick. */
-export function typesOf(template: AttributeTemplate, source: Source, ticks: TrialTicks): (string | undefined)[] {
+export function typesOf(template: AttributeTemplate, source: Source): (string | undefined)[] {
+  const ticks = new TrialTicks(source);
   const factsRead = new Set<string | symbol>();
   const recording: ProxyHandler<Facts> = {
     get: (facts, name) => {

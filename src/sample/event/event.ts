@@ -3,7 +3,7 @@ import { type Size, sizeOf, sumOf } from '../../runtime/fairness/size.ts';
 import type { Attributes, OutgoingEvent } from '../../runtime/http/event.ts';
 import { Problem } from '../../runtime/schema/problem.ts';
 import { Budget } from '../../template/core/limits.ts';
-import { compileBase64Message, compileMessage, type Message, type MessageOptions } from '../../template/message.ts';
+import { base64Message, bodyMessage, type Message, type MessageOptions, parseMessage } from '../../template/message.ts';
 import { onlyInsertsVariables, type Program } from '../../template/program.ts';
 import { API_VERSION, DEFAULT_EVENT_TYPE, PLURAL } from '../api/resource.ts';
 import { NO_CONTENT_TYPE, type Spec } from '../api/spec.ts';
@@ -16,7 +16,7 @@ import { typesOf } from './event-types.ts';
 import { Facts } from './facts.ts';
 import { compileField, RenderError } from './render-error.ts';
 import type { Source } from './source.ts';
-import { BRIEF_TRIAL, Trial, type TrialLimits, TrialTicks } from './trial.ts';
+import { BRIEF_TRIAL, Meter, onAnyTick, type Standing, Trial, type TrialLimits, TrialTicks } from './trial.ts';
 import { type ConfigMapData, type SourceVariables, variablesOf } from './variables.ts';
 
 export { RenderError, type Source };
@@ -47,39 +47,50 @@ export class EventMaker {
     private readonly variables: SourceVariables,
   ) {}
 
-  /** Compiles the source's templates, and tries them on its first ticks. */
-  static compile(source: Source, data: ConfigMapData): EventMaker | Problem {
+  /** Compiles the source's templates, and tries them. With no `standing` it is taken for a new source. */
+  static compile(source: Source, data: ConfigMapData, standing?: Standing): EventMaker | Problem {
     const variables = variablesOf(source.spec, data);
     if (variables instanceof Problem) return variables;
     try {
-      return EventMaker.#compile(source, variables);
+      return EventMaker.#compile(source, variables, standing);
     } catch (error) {
       if (error instanceof RenderError) return error.trialProblem;
       throw error;
     }
   }
 
-  static #compile(source: Source, variables: SourceVariables): EventMaker {
+  static #compile(source: Source, variables: SourceVariables, standing: Standing | undefined): EventMaker {
     const { spec } = source;
     const attributeTexts = attributeTextsOf(spec);
     const hasTemplates = spec.messageTemplate || spec.eventId || attributeTexts.length > 0;
     if (!hasTemplates) return new EventMaker(source, undefined, attributesOf(source, undefined), undefined, variables);
 
-    const ticks = new TrialTicks(source);
-    const tick = ticks.first;
-    const options = { engine: spec.templateEngine || undefined, variables, trial: new Facts(source, tick) };
-    // The id comes first, because the other templates see it as their variable `id`.
-    const id = spec.eventId ? AttributeTemplate.compile('id', ['eventId'], spec.eventId, options) : undefined;
-    if (id) {
-      options.trial = new Facts(source, tick, customId(id, source, tick, new Budget()));
-      checkIdsDiffer(id, source, ticks);
-    }
-
-    const message = compileBody(spec, options);
-    const others = attributeTexts.map(({ name, field, text }) => AttributeTemplate.compile(name, field, text, options));
+    const { messageTemplate, templateEngine, eventId, contentType } = spec;
+    const id = eventId ? AttributeTemplate.compile('id', ['eventId'], eventId, spec, variables) : undefined;
+    if (id) checkIdsDiffer(id, source);
+    const body =
+      messageTemplate && compileField(BODY_FIELD, () => parseMessage(messageTemplate, templateEngine || undefined));
+    const others = attributeTexts.map(({ name, field, text }) =>
+      AttributeTemplate.compile(name, field, text, spec, variables),
+    );
     const type = others.find(({ name }) => name === 'type');
-    const templates = id || others.length > 0 ? { id, others, types: type && typesOf(type, source, ticks) } : undefined;
-    const maker = new EventMaker(source, message, attributesOf(source, message), templates, variables);
+    const templates = id || others.length > 0 ? { id, others, types: type && typesOf(type, source) } : undefined;
+
+    /** The tick decides the content type, if the spec names none. */
+    const makerFor = (tick: Tick, { newBudget }: Meter): EventMaker => {
+      const trial = new Facts(source, tick, id && customId(id, source, tick, newBudget()));
+      const message = body ? bodyOf(body, spec, { contentType, variables, trial, newBudget }) : undefined;
+      return new EventMaker(source, message, attributesOf(source, message), templates, variables);
+    };
+    if (standing?.wasAccepted) {
+      return onAnyTick(source, standing, (tick, meter) => {
+        const maker = makerFor(tick, meter);
+        maker.#try(tick, meter);
+        return maker;
+      });
+    }
+    const ticks = new TrialTicks(source, standing?.owedFromMs);
+    const maker = makerFor(ticks.first, new Meter());
     maker.tryTicks(BRIEF_TRIAL, ticks);
     return maker;
   }
@@ -90,7 +101,7 @@ export class EventMaker {
    */
   tryTicks(limits: TrialLimits, ticks = new TrialTicks(this.source)): number | undefined {
     const trial = new Trial(this.#programs.every(onlyInsertsVariables) ? { ...limits, ticks: 1 } : limits);
-    return trial.run(ticks, (tick) => this.#try(tick, trial));
+    return trial.run(ticks, (tick, meter) => this.#try(tick, meter, trial.onItem));
   }
 
   /** What it keeps in memory beside its source. Working that out takes a walk through all its templates. */
@@ -136,13 +147,12 @@ export class EventMaker {
     return [this.message, id, ...others].flatMap((template) => template?.program ?? []);
   }
 
-  /** Renders a tick's templates, and gives the steps that they took. It makes no event, which would cost a hash. */
-  #try(tick: Tick, { onItem }: Trial): number {
-    const [attributeBudget, bodyBudget] = [new Budget(), new Budget()];
-    const facts = this.#facts(tick, attributeBudget, onItem);
-    for (const template of this.templates?.others ?? []) template.render(facts, attributeBudget);
-    this.#body(facts, bodyBudget);
-    return attributeBudget.spent + bodyBudget.spent;
+  /** Renders a tick's templates. It makes no event, which would cost a hash. */
+  #try(tick: Tick, meter: Meter, onItem?: Trial['onItem']): void {
+    const budget = meter.newBudget();
+    const facts = this.#facts(tick, budget, onItem);
+    for (const template of this.templates?.others ?? []) template.render(facts, budget);
+    this.#body(facts, meter.newBudget());
   }
 
   #facts(tick: Tick, budget: Budget, onItem?: Trial['onItem']): Facts {
@@ -183,11 +193,7 @@ function attributesOf({ spec, namespace, name }: Source, message: Message<unknow
   return { ...core, ...extensions };
 }
 
-function compileBody(spec: Spec, options: MessageOptions): Message<string | Buffer> | undefined {
-  const { messageTemplate, messageEncoding, contentType } = spec;
-  if (!messageTemplate) return undefined;
-  const compile = messageEncoding === 'base64' ? compileBase64Message : compileMessage;
-  return compileField<Message<string | Buffer>>(BODY_FIELD, () =>
-    compile(messageTemplate, { ...options, contentType }),
-  );
+function bodyOf(program: Program, { messageEncoding }: Spec, options: MessageOptions): Message<string | Buffer> {
+  if (messageEncoding === 'base64') return base64Message(program, options);
+  return compileField(BODY_FIELD, () => bodyMessage(program, options), options.trial.sequence);
 }

@@ -26,10 +26,10 @@ export class RenderError extends Error {
 }
 
 /** Blames the field for a TemplateError. */
-export function compileField<T>(field: Field, compile: () => T): T {
+export function compileField<T>(field: Field, compile: () => T, sequence = 0): T {
   try {
     return compile();
   } catch (error) {
-    throw error instanceof TemplateError ? new RenderError(field, 0, error.message) : error;
+    throw error instanceof TemplateError ? new RenderError(field, sequence, error.message) : error;
   }
 }

@@ -1,7 +1,7 @@
 // Parses every template of a spec without rendering it, for `validate` when the source's ConfigMap is not at hand.
 import type { Fault } from '../../runtime/schema/validate.ts';
 import { TemplateError } from '../../template/core/errors.ts';
-import { compileProgram } from '../../template/program.ts';
+import { parseMessage } from '../../template/message.ts';
 import type { Spec } from '../api/spec.ts';
 
 const TEMPLATE_FIELDS = ['messageTemplate', 'eventType', 'eventSubject', 'eventId'] as const;
@@ -16,7 +16,7 @@ export function syntaxFaults(spec: Spec): Fault[] {
   ];
   return templates.flatMap(({ path, text }) => {
     try {
-      compileProgram(text, spec.templateEngine || undefined);
+      parseMessage(text, spec.templateEngine || undefined);
       return [];
     } catch (error) {
       if (error instanceof TemplateError) return { path, message: error.message };

@@ -70,6 +70,12 @@ const ROWS: Row[] = [
     after: { status: 'Pending', conditions: { Ready: 'InvalidTemplate' }, sends: false, warnings: ['InvalidTemplate'] },
   },
   {
+    name: 'keeps a source running whose template no longer suits its first ticks',
+    before: { spec: EVERY_SECOND },
+    change: (world) => world.edit('a', { messageTemplate: '{{if lt .sequence 2}}{{fail "long past"}}{{end}}' }),
+    after: { status: 'Running', conditions: { Ready: 'True' }, sends: true },
+  },
+  {
     name: 'follows an edit of the sink',
     before: { spec: EVERY_SECOND },
     change: (world) => world.edit('a', { sink: { uri: 'http://other.test/a' } }),

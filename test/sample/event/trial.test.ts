@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { FULL_TRIAL } from '../../../src/sample/event/trial.ts';
-import { compile, tickAt } from './makers.ts';
+import { sampleSourceKind } from '../../../src/sample/kind.ts';
+import { compile, CREATED_MS, HOUR_MS, tickAt } from './makers.ts';
 
 /** A source that reads a CSV file of prices, of which one is bad. */
 function withPrices(count: number, badRow: number, spec: object, bad = 'n/a') {
@@ -50,10 +51,54 @@ describe("the controller's trial", () => {
   });
 });
 
+describe('the trial of a source that is a year old', () => {
+  const NOW_MS = CREATED_MS + 365 * 24 * HOUR_MS;
+  const RAN = { progress: { sent: 365, failed: 0, skipped: 0 } };
+  const ACCEPTED = { conditions: [{ type: 'TemplateReady', status: 'True' }] };
+  const DAILY = { schedule: '0 9 * * *', messageTemplate: '{"rate":{{index . (date "2006-01-02" now)}}}' };
+  const january = (...days: number[]) =>
+    Object.fromEntries(days.map((day) => [`2031-01-${day < 10 ? 0 : ''}${day}`, '1']));
+  const prepare = (spec: object, data: object, status: object): any => {
+    const { source } = compile({ ...spec, messageTemplate: undefined });
+    return sampleSourceKind.prepare(
+      { ...source, spec: { ...source.spec, ...spec } },
+      { data } as any,
+      status as any,
+      NOW_MS,
+    );
+  };
+
+  it('lets it run on a calendar that has dropped its first dates, however few dates that holds', () => {
+    for (const status of [RAN, ACCEPTED]) {
+      expect(prepare(DAILY, january(1), status).status.contentType).to.equal('application/json');
+      expect(prepare({ ...DAILY, schedule: '* * * * * *' }, january(3), status).status.contentType).to.equal(
+        'application/json',
+      );
+    }
+  });
+
+  it('lets it run on variables that are named after its next ticks', () => {
+    expect(prepare({ messageTemplate: '{{index . (toString .sequence)}}' }, { 366: 'a' }, RAN)).to.have.property(
+      'make',
+    );
+  });
+
+  it('stops it if no tick renders, and names the next', () => {
+    expect(prepare(DAILY, {}, RAN).message).to.match(/event 365 did not render: .*"2031-01-01"/);
+  });
+
+  it('tries every tick that it still owes, if it was never accepted', () => {
+    const days = Array.from({ length: 16 }, (_, index) => index + 1);
+    expect(prepare(DAILY, january(...days), {})).to.have.property('make');
+    expect(prepare(DAILY, january(1, 2), {}).message).to.include('"2031-01-03"');
+  });
+});
+
 describe('the full trial', () => {
   for (const messageTemplate of [
     `${IN_TURN}{{mulf $row.price 2}}`,
     '{{$row := index .rows (mod (div .sequence 3) (len .rows))}}{{$_ := set $row "a" 1}}{{mulf (get $row "price") 2}}',
+    '{{mulf (index .rows (mod (div .sequence 1000) (len .rows)) "price") 2}}',
     '{{#with (lookup rows (mod sequence rows.length))}}{{mulf price 2}}{{/with}}',
   ]) {
     it(`reaches the last row in ${messageTemplate}`, () => {
@@ -61,6 +106,22 @@ describe('the full trial', () => {
       expect(withPrices(300, 0, { messageTemplate }).tryTicks(FULL_TRIAL)).to.equal(undefined);
     });
   }
+
+  it('skips no row that a template takes seldom', () => {
+    const messageTemplate = '{{mulf (index .rows (mod (div .sequence 100) (len .rows)) "price") 2}}';
+    for (let row = 2; row <= 20; row++) {
+      expect(() => withPrices(20, row, { messageTemplate }).tryTicks(FULL_TRIAL)).to.throw(`row ${row} of "rows"`);
+    }
+  });
+
+  it('ends although a list has items that are never taken, and asks no calendar for distant dates', () => {
+    const row = '{{index .rows 0 "price"}}';
+    for (const messageTemplate of [row, `${row}{{if gt now.YearDay 90}}{{fail "no such date"}}{{end}}`]) {
+      for (const timing of [{ interval: '1ms' }, { schedule: '0 9 * * *' }, { schedule: '* * * * * *' }]) {
+        expect(withPrices(20, 0, { messageTemplate, ...timing }).tryTicks(FULL_TRIAL)).to.equal(undefined);
+      }
+    }
+  });
 
   it('says how far it got if its steps run out', () => {
     const maker = withPrices(300, 0, { messageTemplate: `${IN_TURN}{{$row.price}}` });
