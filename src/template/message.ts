@@ -53,7 +53,7 @@ export interface MessageOptions {
   newBudget?: () => Budget;
 }
 
-/** Makes the body of the rendered text. Throws a TemplateError if that will not do. */
+/** Turns the rendered text into the body. Throws a TemplateError if that contradicts its content type. */
 type Finish<Body> = (text: string, type: BodyType) => Body;
 
 const STEPS_PER_CHECKED_CHARACTER = 1 / 8;
@@ -85,7 +85,6 @@ export function textMessage(program: Program, variables: Variables, finish: (tex
 
 export class Message<Body = string> {
   constructor(
-    /** For whoever has to know how much memory it takes. */
     readonly program: Program,
     private readonly variables: Variables,
     private readonly type: BodyType,

@@ -28,7 +28,7 @@ export class Facts implements TickFacts {
     this.sourceNamespace = source.namespace;
   }
 
-  /** This and `time` are made on demand, because the template of a custom id may need neither. */
+  /** `id` and `time` are made on demand, because the template of a custom id may need neither. */
   get id(): string {
     return (this.#id ??= eventId(this.source.idNamespace, this.tick));
   }

@@ -2,7 +2,7 @@
 import { Problem } from '../../runtime/schema/problem.ts';
 import { TemplateError } from '../../template/core/errors.ts';
 
-/** The way to a field from `spec`: `['eventExtensions', 'partitionkey']`. */
+/** The path to a field from `spec`: `['eventExtensions', 'partitionkey']`. */
 export type Field = readonly string[];
 
 export class RenderError extends Error {
@@ -25,7 +25,7 @@ export class RenderError extends Error {
   }
 }
 
-/** Blames the field for a TemplateError. */
+/** Turns a TemplateError of `compile` into a RenderError that names the field. */
 export function compileField<T>(field: Field, compile: () => T, sequence = 0): T {
   try {
     return compile();

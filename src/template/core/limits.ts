@@ -19,7 +19,7 @@ const MAX_STEPS = 500_000;
 const COPIED_CHARACTERS_PER_STEP = 16;
 const STEPS_PER_ESCAPE = 2;
 
-/** The steps left to one render. Whoever is about to loop or allocate pays first. */
+/** Counts the steps of one render, and ends it at the limit. Code calls `spend` before it loops or allocates. */
 export class Budget {
   #spent = 0;
   #paidFor: Set<string> | undefined;
@@ -34,7 +34,7 @@ export class Budget {
       throw new TemplateFault(`the template does too much work: the limit is ${MAX_STEPS} steps`);
   }
 
-  /** For work that another limit bounds, and so is never refused. It leaves fewer steps to later renders on this budget. */
+  /** As `spend`, but never throws. For work that another limit bounds already. */
   count(steps: number): void {
     this.#spent += steps;
   }

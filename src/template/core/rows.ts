@@ -4,7 +4,7 @@ import { excerpt } from './errors.ts';
 import { MapView, type RowPlace } from './values.ts';
 
 /** What all the rows of one variable share. */
-export interface Table {
+interface Table {
   readonly name: string;
   /** The position of each column's field in a row. */
   readonly columns: ReadonlyMap<string, number>;

@@ -5,7 +5,7 @@ import type { Budget } from '../core/limits.ts';
 import { type Directive, pad, padWithSpaces, signOf } from './directive.ts';
 
 /** The value 0.DIGITS × 10^point, without trailing zeros. Zero has no digits. */
-interface Decimal {
+interface DecimalDigits {
   readonly digits: string;
   readonly point: number;
 }
@@ -65,13 +65,13 @@ function binaryParts(value: number): { mantissa: bigint; exponent: number } {
   return { mantissa: fraction + 2n ** BigInt(FRACTION_BITS), exponent: MIN_EXPONENT + biased - 1 };
 }
 
-function decimalOf(integer: string, powerOfTen: number): Decimal {
+function decimalOf(integer: string, powerOfTen: number): DecimalDigits {
   let length = integer.length;
   while (integer[length - 1] === '0') length--;
   return { digits: integer.slice(0, length), point: length === 0 ? 1 : integer.length + powerOfTen };
 }
 
-function exact(value: number): Decimal {
+function exact(value: number): DecimalDigits {
   if (Number.isInteger(value)) return decimalOf(BigInt(value).toString(), 0);
   // Dividing by 2^n is multiplying by 5^n and moving the point n places.
   const { mantissa, exponent } = binaryParts(value);
@@ -79,13 +79,13 @@ function exact(value: number): Decimal {
 }
 
 /** The fewest digits that read back as the same double. */
-function shortest(value: number): Decimal {
+function shortest(value: number): DecimalDigits {
   const [mantissa = '', exponent] = value.toExponential().split('e');
   const digits = mantissa.replace('.', '');
   return decimalOf(digits, Number(exponent) + 1 - digits.length);
 }
 
-function rounded(decimal: Decimal, keptDigits: number): Decimal {
+function rounded(decimal: DecimalDigits, keptDigits: number): DecimalDigits {
   const dropped = decimal.digits.length - keptDigits;
   if (dropped <= 0) return decimal;
   const kept = divideToEven(BigInt(decimal.digits), 10n ** BigInt(dropped));
@@ -98,13 +98,13 @@ function divideToEven(dividend: bigint, divisor: bigint): bigint {
   return twiceRemainder > divisor || (twiceRemainder === divisor && quotient % 2n === 1n) ? quotient + 1n : quotient;
 }
 
-function positional({ digits, point }: Decimal, places: number): string {
+function positional({ digits, point }: DecimalDigits, places: number): string {
   const whole = point > 0 ? digits.slice(0, point).padEnd(point, '0') : '0';
   const fraction = point > 0 ? digits.slice(point) : '0'.repeat(-point) + digits;
   return places > 0 ? `${whole}.${fraction.padEnd(places, '0')}` : whole;
 }
 
-function scientific({ digits, point }: Decimal, places: number): string {
+function scientific({ digits, point }: DecimalDigits, places: number): string {
   return `${positional({ digits, point: 1 }, places)}e${signed(point - 1, 2)}`;
 }
 

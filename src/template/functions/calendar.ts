@@ -6,7 +6,7 @@ import { DAY_MS, type TimeZone } from '../../formats/time-zone.ts';
 const HOUR_MS = 3_600_000;
 
 export const UNITS = ['hour', 'day', 'week', 'month', 'year'] as const;
-export type Unit = (typeof UNITS)[number];
+type Unit = (typeof UNITS)[number];
 
 export interface Period {
   years: number;

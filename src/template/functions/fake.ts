@@ -15,12 +15,12 @@ const STEPS_PER_DRAW = 30;
 /** These need arguments that `fake` does not pass, or are deprecated and say so on the console. */
 const LEFT_OUT = /^(?:fakerCore\.|helpers\.|date\.betweens$|string\.fromCharacters$|image\.urlLoremFlickr$)/;
 
-type Generator = (options?: unknown) => unknown;
+type FakeGenerator = (options?: unknown) => unknown;
 
 interface Loaded {
   readonly faker: Faker;
   readonly randomizer: Randomizer;
-  readonly generators: ReadonlyMap<string, Generator>;
+  readonly generators: ReadonlyMap<string, FakeGenerator>;
 }
 
 let loaded: Loaded | undefined;
@@ -61,11 +61,11 @@ function load(): Loaded {
   const randomizer: Randomizer = { next: () => 0, seed: () => undefined };
   const faker = new (english.constructor as typeof Faker)({ locale: english.rawDefinitions, randomizer });
 
-  const generators = new Map<string, Generator>();
+  const generators = new Map<string, FakeGenerator>();
   for (const [moduleName, module] of Object.entries(faker) as [string, object][]) {
     for (const [methodName, method] of Object.entries(module)) {
       const name = `${moduleName}.${methodName}`;
-      if (typeof method === 'function' && !LEFT_OUT.test(name)) generators.set(name, method as Generator);
+      if (typeof method === 'function' && !LEFT_OUT.test(name)) generators.set(name, method as FakeGenerator);
     }
   }
   return { faker, randomizer, generators };

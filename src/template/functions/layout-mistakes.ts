@@ -2,7 +2,7 @@
 // "YYYY-MM-DD" comes out as it is, and it reads the year in "January 2, 2023" as a day, a day and an hour.
 
 import { excerpt } from '../core/errors.ts';
-import { MONTHS, PIECE } from './layout.ts';
+import { MONTHS, parseOffset, PIECE } from './layout.ts';
 
 const ADVICE = 'a layout shows how Mon Jan 2 15:04:05 MST 2006 is written, as in "2006-01-02T15:04:05Z07:00"';
 
@@ -120,8 +120,8 @@ export function fixedZoneIn(layout: string): FixedZone | undefined {
   if (!match) return undefined;
   const [text, sign, hours, minutes] = match;
   if (sign === undefined) return { offsetSeconds: 0, written: text.replace(/^\d/, '') };
-  const offsetSeconds = (sign === '-' ? -60 : 60) * (Number(hours) * 60 + Number(minutes));
-  return { offsetSeconds, written: `${sign}${hours}:${minutes}` };
+  const written = `${sign}${hours}:${minutes}`;
+  return { offsetSeconds: parseOffset(written), written };
 }
 
 /** A word is foreign only if all of it is, apart from the T and the Z of RFC 3339. So "address" stays text. */

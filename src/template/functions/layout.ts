@@ -54,17 +54,26 @@ export function writerFor(layout: string): TimeWriter {
 
 function writerForPiece(piece: string): PieceWriter {
   if (piece === 'MST') {
-    return (_, zone) => zone.abbreviation() ?? offset(zone.offsetSeconds % 3600 ? '-0700' : '-07', zone.offsetSeconds);
+    return (_, zone) =>
+      zone.abbreviation() ?? formatOffset(zone.offsetSeconds % 3600 ? '-0700' : '-07', zone.offsetSeconds);
   }
-  if (/^[-Z]/.test(piece)) return (_, zone) => offset(piece, zone.offsetSeconds);
+  if (/^[-Z]/.test(piece)) return (_, zone) => formatOffset(piece, zone.offsetSeconds);
   return CALENDAR_PIECES[piece] ?? ((wall) => fraction(piece, wall.getUTCMilliseconds()));
 }
 
-export function offset(piece: string, offsetSeconds: number): string {
+/** `piece` is the layout of the offset, such as `Z07:00`. */
+export function formatOffset(piece: string, offsetSeconds: number): string {
   if (piece.startsWith('Z') && offsetSeconds === 0) return 'Z';
   const total = Math.abs(offsetSeconds);
   const fields = [Math.floor(total / 3600), Math.floor(total / 60) % 60, total % 60];
   return (offsetSeconds < 0 ? '-' : '+') + piece.slice(1).replace(/\d\d/g, () => padded(fields.shift() ?? 0));
+}
+
+/** The seconds in an offset such as `+09:00`, `-0330` or `Z`. NaN if RFC 3339 cannot write it. */
+export function parseOffset(offset: string): number {
+  const [hours = 0, minutes = 0, seconds = 0] = offset.match(/\d\d/g)?.map(Number) ?? [];
+  if (hours > 23 || minutes > 59 || seconds > 0) return NaN;
+  return (offset.startsWith('-') ? -60 : 60) * (hours * 60 + minutes);
 }
 
 /** Zeros ask for exactly that many digits, and nines for at most that many. */

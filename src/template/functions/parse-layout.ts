@@ -2,10 +2,10 @@
 
 import { DAY_MS } from '../../formats/time-zone.ts';
 import { excerpt, TemplateFault } from '../core/errors.ts';
-import { MONTHS, PIECE, WEEKDAYS, writerFor } from './layout.ts';
+import { MONTHS, parseOffset, PIECE, WEEKDAYS, writerFor } from './layout.ts';
 import { fixedRule } from './zones.ts';
 
-export interface ParsedTime {
+interface ParsedTime {
   /** The reading of the clock, as the milliseconds since 1970 of the same reading in UTC. */
   wallMs: number;
   offsetSeconds: number | undefined;
@@ -63,7 +63,7 @@ export function parseByLayout(layout: string, text: string): ParsedTime {
   if (!fields.year && !fields.shortYear) throw new TemplateFault(`the layout ${excerpt(layout)} has no year`);
 
   const wallMs = midnightMsOf(fields) + timeOfDayMsOf(fields);
-  const offsetSeconds = fields.offset === undefined ? undefined : offsetSecondsOf(fields.offset);
+  const offsetSeconds = fields.offset === undefined ? undefined : parseOffset(fields.offset);
   if (Number.isNaN(wallMs + (offsetSeconds ?? 0))) throw refusal(`there is no such time as ${excerpt(text)}`);
   return { wallMs, offsetSeconds, abbreviation: fields.abbreviation };
 }
@@ -132,11 +132,4 @@ function timeOfDayMsOf({ hour, hourOf12, amOrPm, minute = '0', second = '0', fra
   if (amOrPm?.toUpperCase() === 'AM' && hours === 12) hours = 0;
   const ms = (hours * 3600 + Number(minute) * 60 + Number(second)) * 1000 + Number(fraction.slice(1, 4).padEnd(3, '0'));
   return ms < DAY_MS ? ms : NaN;
-}
-
-/** NaN if RFC 3339 cannot write the offset. */
-function offsetSecondsOf(offset: string): number {
-  const [hours = 0, minutes = 0, seconds = 0] = offset.match(/\d\d/g)?.map(Number) ?? [];
-  if (hours > 23 || minutes > 59 || seconds > 0) return NaN;
-  return (offset.startsWith('-') ? -60 : 60) * (hours * 60 + minutes);
 }

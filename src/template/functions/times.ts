@@ -13,7 +13,7 @@ import { asNumber } from '../core/values.ts';
 import { addToWall, type Period, type ShortMonth, timeOfWall } from './calendar.ts';
 import type { Arguments } from './definition.ts';
 import { type FixedZone, fixedZoneIn, layoutMistake } from './layout-mistakes.ts';
-import { offset, type TimeWriter, writerFor } from './layout.ts';
+import { formatOffset, parseOffset, type TimeWriter, writerFor } from './layout.ts';
 import { localZone, spendOnLookups, type ZoneRule } from './zones.ts';
 
 export interface Time {
@@ -32,7 +32,7 @@ interface Layout {
 /** Examining a layout takes several times as long as writing a time in it. A layout's size here is its length. */
 const layouts = new LRUCache<string, Layout>({ maxSize: 16_384, sizeCalculation: ({ text }) => text.length + 1 });
 
-const TIME_TEXT = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|([+-])(\d\d):(\d\d)))?$/i;
+const TIME_TEXT = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|([+-]\d\d:\d\d)))?$/i;
 const EARLIEST_MS = Date.parse('0001-01-01T00:00:00Z');
 const LATEST_MS = Date.parse('9999-12-31T23:59:59.999Z');
 /** As seconds since 1970, a number outside these is before 1973 or after 5137. It is far likelier to be something else. */
@@ -78,7 +78,7 @@ function readSeconds(args: Arguments, index: number): number {
 export function writeTime({ budget }: Arguments, { timeMs, offsetSeconds }: Time): string {
   budget.spend(STEPS_PER_TIME);
   const wall = formatTime(checkedMs(checkedMs(timeMs) + (offsetSeconds ?? 0) * 1000)) ?? '';
-  return offsetSeconds === undefined ? wall : wall.slice(0, -1) + offset('-07:00', offsetSeconds);
+  return offsetSeconds === undefined ? wall : wall.slice(0, -1) + formatOffset('-07:00', offsetSeconds);
 }
 
 /** The layout that is the first argument. */
@@ -138,12 +138,11 @@ export function addPeriod(args: Arguments, timeMs: number, period: Period, short
 }
 
 function parseTimeText(text: string, args: Arguments): Time {
-  const [, date = '', timeOfDay, sign, hours, minutes] = TIME_TEXT.exec(text)!;
+  const [, date = '', timeOfDay, offset] = TIME_TEXT.exec(text)!;
   // Date would read 30 February as a day in March.
   if (!isDate(date)) return { timeMs: NaN };
   if (timeOfDay === undefined) return { timeMs: calendarZone(args).firstTimeMsAt(Date.parse(date)) };
-  const offsetSeconds = sign ? (sign === '-' ? -60 : 60) * (Number(hours) * 60 + Number(minutes)) : undefined;
-  return { timeMs: Date.parse(text), offsetSeconds };
+  return { timeMs: Date.parse(text), offsetSeconds: offset === undefined ? undefined : parseOffset(offset) };
 }
 
 function checkedMs(timeMs: number): number {

@@ -156,7 +156,7 @@ function isBlank(body: Body): boolean {
   return body.every((node) => typeof node === 'string' && !/\P{White_Space}/u.test(node));
 }
 
-/** That of the function which has the last word on the value. */
+/** The escaping that an action's value is excused from. The last function of a pipeline decides. */
 function exemptionOf(value: Expression): Exemption | undefined {
   if (value.kind === 'pipeline') return exemptionOf(value.stages.at(-1) ?? value.first);
   // A constant, as in {{"{{"}}, is how the author spells the template's own text. Under YAML that is not checked.

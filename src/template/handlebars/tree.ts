@@ -56,14 +56,14 @@ export interface Path {
   readonly names: readonly string[];
 }
 
-export interface HelperCall {
+interface HelperCall {
   readonly kind: 'call';
   readonly offset: number;
   readonly fn: TemplateFunction;
   readonly args: readonly HandlebarsExpression[];
 }
 
-export interface KeyLookup {
+interface KeyLookup {
   readonly kind: 'lookup';
   readonly offset: number;
   readonly container: HandlebarsExpression;
