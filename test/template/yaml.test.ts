@@ -74,7 +74,16 @@ describe('a YAML body', () => {
   });
 
   describe('with any value', () => {
-    const pieces = [...'ab1 \t\n\r:#-?,[]{}&*!|>\'"%@`\\~é\x85\u2028\0', ': ', ' #', '- ', '\n  ', '---', 'no', '<<'];
+    const pieces = [
+      ...'ab1 \t\n\r:#-?,[]{}&*!|>\'"%@`\\~é\x85\u2028\0'.split(''),
+      ': ',
+      ' #',
+      '- ',
+      '\n  ',
+      '---',
+      'no',
+      '<<',
+    ];
     const texts = fc.array(fc.constantFrom(...pieces), { maxLength: 5 }).map((chosen) => chosen.join(''));
     const same = (x: string) => x;
     const trimmed = (x: string) => x.replaceAll('\r\n', '\n').trim();
