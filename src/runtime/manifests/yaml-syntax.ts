@@ -13,9 +13,12 @@ export function* syntaxTreesOf(file: ManifestFile): Generator<CST.Token> {
   for (const lexeme of lexemesOf(file.text)) {
     // An escape counts as a token, because the library keeps an error for each bad one.
     if (lexeme !== CST.SCALAR && lexeme !== ' ') tokenCount += lexeme[0] === '"' ? lexeme.split('\\').length : 1;
-    if (tokenCount > MAX_TOKENS || parser.stack.length > MAX_NESTING) {
-      return file.report(parser.offset, `a document may have ${MAX_TOKENS} tokens, nested ${MAX_NESTING} deep`);
+    if (tokenCount > MAX_TOKENS) {
+      const advice = "split a long List with `kubectl get … -o json | jq '.items[]'`";
+      return file.report(parser.offset, `a document may have ${MAX_TOKENS} tokens; ${advice}`);
     }
+    if (parser.stack.length > MAX_NESTING)
+      return file.report(parser.offset, `a document may be nested ${MAX_NESTING} deep`);
     // JSON objects may follow one another with no `---` between them, as jq prints them.
     const ended = lexeme === '{' && hasClosedRoot(parser) ? [...parser.end(), ...parser.next(CST.DOCUMENT)] : [];
     for (const tree of [...ended, ...parser.next(lexeme)]) {

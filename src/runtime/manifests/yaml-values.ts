@@ -7,6 +7,7 @@ import {
   isNode,
   isScalar,
   Schema,
+  type Tags,
   visit,
   YAMLError,
   type YAMLMap,
@@ -16,10 +17,20 @@ import { syntaxTreesOf } from './yaml-syntax.ts';
 
 const MAX_ALIAS_USES = 10_000;
 
-/** kubectl has YAML 1.1's booleans (`yes`) and integers (`010`), but not its times (`1:30`). */
-const KUBECTL_TAGS = new Schema({ schema: 'yaml-1.1' }).tags.filter(
-  ({ tag, format }) => /:(bool|int)$/.test(tag) && format !== 'TIME',
-);
+/** kubectl has YAML 1.1's booleans, such as `yes`, and reads numbers as Go does. */
+const KUBECTL_TAGS: Tags = [
+  ...new Schema({ schema: 'yaml-1.1' }).tags.filter(({ tag }) => tag.endsWith(':bool')),
+  { tag: 'tag:yaml.org,2002:float', default: true, test: /^[-+]?\.?\d[\w.+-]*$/, resolve: numberOrText },
+];
+
+/** `010` is 8, and `1_000` is 1000. What overflows stays text, such as the hash `1234e567` or a long `0x…` key. */
+function numberOrText(text: string): number | string {
+  const digits = text.replaceAll(/^[-+]|_/g, '').replace(/^0(?=[0-7]+$)/, '0o');
+  const size = Number(digits);
+  const fits = /^0[box]/i.test(digits) ? size <= 2 ** 64 : Number.isFinite(size);
+  if (!fits) return text;
+  return text.startsWith('-') ? -size : size;
+}
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);

@@ -13,6 +13,9 @@ const MEANINGS: [string, ...unknown[]][] = [
   ['[y, yes, on, True, n, NO, Off, yEs, "yes"]', [true, true, true, true, false, false, false, 'yEs', 'yes']],
   ['[010, 08, 0x1F, 1_000, 1e3, .5, +1]', [8, 8, 31, 1000, 1000, 0.5, 1]],
   ['[1:30, 2030-01-01T00:00:00Z, 1.2.3, e2, ., 0x]', ['1:30', '2030-01-01T00:00:00Z', '1.2.3', 'e2', '.', '0x']],
+  ['[1_000.5, 0O17, -0x1F, 0b11, 1.]', [1000.5, 15, -31, 3, 1]],
+  // A commit's hash and a long hexadecimal key are too large for numbers, so `kubectl get` prints them without quotes.
+  [`[1234e567, 0x${'F'.repeat(40)}, 0x_, 0b2]`, ['1234e567', `0x${'F'.repeat(40)}`, '0x_', '0b2']],
   ['[~, Null, !!str 5]', [null, null, '5']],
   ['{yes: 1, 010: 2, a: }', { true: 1, 8: 2, a: null }],
   [
