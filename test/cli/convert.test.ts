@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { parseAllDocuments } from 'yaml';
 import { ManifestFile } from '../../src/runtime/manifests/files.ts';
 import { valuesOf } from '../../src/runtime/manifests/yaml-values.ts';
 import { useScratch } from '../support/scratch.ts';
@@ -171,6 +172,44 @@ describe('convert', () => {
     expect(patch).to.include({ code: 1, stdout: text });
     expect(patch!.stderr).to.include('a: not converted: it is a kustomize patch');
     expect(whole).to.include({ code: 0, stderr: 'Converted 1 PingSource\n' });
+  });
+
+  it('gives eventSource the namespace and the name that kustomize gives the PingSource', async () => {
+    const kustomizations = {
+      one: { resources: ['../one-base'], namespace: 'prod', namePrefix: 'x-' },
+      'one-base': { resources: ['a.yaml'], namespace: 'base', namePrefix: 'y-', nameSuffix: '-z' },
+      two: { resources: ['a.yaml'], namespace: 'two' },
+      'two-prod': { resources: ['../two'], namespace: 'prod' },
+      'two-test': { bases: ['../two'], nameSuffix: '-test' },
+      circle: { resources: ['a.yaml', '.'], namespace: 'round' },
+    };
+    const dir = join(scratch.dir, 'apps');
+    for (const [name, kustomization] of Object.entries(kustomizations)) {
+      mkdirSync(join(dir, name), { recursive: true });
+      writeFileSync(join(dir, name, 'kustomization.yaml'), JSON.stringify(kustomization));
+    }
+    const files = ['one-base', 'two', 'circle'].map((name) => join(dir, name, 'a.yaml'));
+    for (const file of files) writeFileSync(file, JSON.stringify(ping('a', {}, { namespace: undefined })));
+    const { code, stderr } = await cli(['convert', '--in-place', '-R', '-f', dir]);
+    expect(files.map((file) => JSON.parse(readFileSync(file, 'utf8')).spec.eventSource)).to.eql([
+      '/apis/v1/namespaces/prod/pingsources/x-y-a-z',
+      '/apis/v1/namespaces/prod/pingsources/a',
+      '/apis/v1/namespaces/round/pingsources/a',
+    ]);
+    expect(lines(stderr)).to.have.length(2);
+    expect(stderr).to.match(
+      /a: in \S+two-test, patch eventSource to \/apis\/v1\/namespaces\/two\/pingsources\/a-test\n/,
+    );
+    expect(code).to.equal(0);
+  });
+
+  it('prints several files as YAML documents, of which kubectl reads every one', async () => {
+    const [json, yaml] = [join(scratch.dir, 'from-jq.json'), join(scratch.dir, 'plain.yaml')];
+    writeFileSync(json, ['b', 'c'].map((name) => JSON.stringify(ping(name, {}))).join('\n'));
+    writeFileSync(yaml, COMMENTED);
+    const { stdout } = await cli(['convert', '-f', json, yaml]);
+    expect(stdout).to.match(/^---\n/);
+    expect(parseAllDocuments(stdout).map((each) => each.getIn(['metadata', 'name']))).to.eql(['b', 'c', 'a']);
   });
 
   it('names each default that would override a base, if nothing tells whether it is given a patch', async () => {

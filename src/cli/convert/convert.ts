@@ -3,7 +3,7 @@
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { ParsedNode } from 'yaml';
+import { isMap, type ParsedNode } from 'yaml';
 import { type FileOptions, ManifestFile, readFiles } from '../../runtime/manifests/files.ts';
 import { checkNamespaceOption } from '../../runtime/manifests/manifest-set.ts';
 import { isRecord, textOf, valuesOf } from '../../runtime/manifests/yaml-values.ts';
@@ -11,8 +11,8 @@ import { API_VERSION, KIND } from '../../sample/api/resource.ts';
 import { throwOnFaults } from '../../runtime/command/faults.ts';
 import type { Invocation } from '../../runtime/command/invocation.ts';
 import { counted } from '../../runtime/command/output.ts';
-import { type FileRole, kustomizeRolesOf } from './kustomizations.ts';
-import { type Conversion, convertPingSource, isPingSource } from './ping-source.ts';
+import { buildsOf, type Kustomization, kustomizationsAround } from './kustomizations.ts';
+import { convertPingSource, type FileUse, isPingSource } from './ping-source.ts';
 import { applyEdits, type Edit, Rewriter } from './rewrite.ts';
 
 export interface ConvertOptions extends FileOptions {
@@ -25,7 +25,7 @@ export async function convert(options: ConvertOptions, invocation: Invocation): 
   if (options.inPlace && options.filename.includes('-')) throw new Error('--in-place cannot rewrite stdin');
   if (options.namespace !== undefined) checkNamespaceOption(options.namespace);
   const files = await readFiles(options, invocation);
-  const converter = new Converter(options, await kustomizeRolesOf(files, invocation));
+  const converter = new Converter(options, await kustomizationsAround(files, invocation));
   const results = files.map((file) => converter.convertFile(file));
   await throwOnFaults(
     files.flatMap((file) => file.faults),
@@ -58,13 +58,28 @@ interface ConvertedFile {
   values: unknown[];
 }
 
-/** Several files as one stream, in which a byte order mark has no place. */
+/** Several files as one YAML stream, in which a byte order mark has no place. */
 function joined(files: ConvertedFile[]): string {
-  const texts = files.map(({ text }) => text.replace(/^\ufeff/, ''));
-  const text = texts.reduce((all, next) => `${all}${all.endsWith('\n') ? '' : '\n'}---\n${next}`);
+  const texts = files.map(({ text }) => withDocumentMarkers(new ManifestFile('', text)));
+  const text = texts
+    .reduce((all, next) => `${all}${all.endsWith('\n') ? '' : '\n'}---\n${next}`)
+    // kubectl takes a stream that starts with a brace for JSON.
+    .replace(/^(?=\s*\{)/, '---\n');
   const values = files.flatMap((file) => file.values);
   if (!readsAs(text, values)) throw new Error('these files cannot be joined unchanged; convert them one at a time');
   return text;
+}
+
+/** In a JSON file, one object can follow another directly. In a YAML stream, kubectl would silently drop the second. */
+function withDocumentMarkers(file: ManifestFile): string {
+  const edits = Array.from(valuesOf(file))
+    .slice(1)
+    .flatMap(({ document: { contents, directives } }) => {
+      if (!isMap(contents) || !contents.flow || directives.docStart) return [];
+      const [start] = contents.range;
+      return { start, end: start, text: file.columnOf(start) === 0 ? '---\n' : '\n---\n' };
+    });
+  return applyEdits(file.original, edits);
 }
 
 function checkByReadingBack({ name, text, isChanged, values }: ConvertedFile): void {
@@ -90,17 +105,19 @@ class Converter {
 
   constructor(
     private readonly options: ConvertOptions,
-    private readonly roles: Map<string, FileRole>,
+    private readonly kustomizations: Kustomization[],
   ) {}
 
   convertFile(file: ManifestFile): ConvertedFile {
-    const role = this.roles.get(resolve(file.name));
+    const path = resolve(file.name);
+    const isPatch = this.kustomizations.some(({ patches }) => patches.includes(path));
+    const use = { ...this.options, isPatch, builds: buildsOf(path, this.kustomizations) };
     const values: unknown[] = [];
     const edits: Edit[] = [];
     for (const { document, value } of valuesOf(file)) {
       const root = document.contents;
       if (root === null) continue;
-      const converted = this.#convertObject(value, file.placeOf(root.range[0]), role);
+      const converted = this.#convertObject(value, file.placeOf(root.range[0]), use);
       values.push(converted);
       edits.push(...this.#editsFor(file, root, value, converted));
     }
@@ -120,12 +137,12 @@ class Converter {
     return new Rewriter(file, ({ kind }) => kind === KIND).editsFor(root, from, to);
   }
 
-  #convertObject(value: unknown, place: string, role: FileRole | undefined): unknown {
+  #convertObject(value: unknown, place: string, use: FileUse): unknown {
     if (isRecord(value) && Array.isArray(value.items)) {
       // The items of a typed list may leave their type to it.
       const isTyped = value.kind === 'PingSourceList';
       const type = { apiVersion: value.apiVersion, kind: 'PingSource' };
-      const items = value.items.map((item) => this.#convertObject(isTyped ? { ...type, ...item } : item, place, role));
+      const items = value.items.map((item) => this.#convertObject(isTyped ? { ...type, ...item } : item, place, use));
       return { ...value, ...(isTyped && { apiVersion: API_VERSION, kind: `${KIND}List` }), items };
     }
     if (!isPingSource(value)) {
@@ -134,7 +151,7 @@ class Converter {
       }
       return value;
     }
-    const { source, notes } = this.#convertPingSource(value, role);
+    const { source, notes } = convertPingSource(value, use);
     const name = (isRecord(value.metadata) && textOf(value.metadata.name)) || 'PingSource';
     this.notes.push(
       ...notes.map((note) => `${place}: ${name}: ${source === undefined ? 'not converted: ' : ''}${note}`),
@@ -142,15 +159,5 @@ class Converter {
     if (source === undefined) this.leftCount++;
     else this.convertedCount++;
     return source ?? value;
-  }
-
-  #convertPingSource(ping: Record<string, unknown>, role: FileRole | undefined): Conversion {
-    if (role === 'patch')
-      return { notes: ['it is a kustomize patch; change its apiVersion and kind, and rename its fields'] };
-    const { inPlace, namespace } = this.options;
-    // Once the file is rewritten, a second run could not correct a guess.
-    if (inPlace && namespace === undefined && isRecord(ping.metadata) && !ping.metadata.namespace)
-      return { notes: ['it names no namespace, which is part of eventSource; give it with -n'] };
-    return convertPingSource(ping, namespace, role === 'resource');
   }
 }

@@ -5,21 +5,34 @@ import type { OutgoingEvent } from '../../runtime/http/event.ts';
 import { toHttp } from '../../runtime/http/http-binding.ts';
 import { ManifestFile } from '../../runtime/manifests/files.ts';
 import { ManifestSet } from '../../runtime/manifests/manifest-set.ts';
-import { isRecord } from '../../runtime/manifests/yaml-values.ts';
+import { isRecord, textOf } from '../../runtime/manifests/yaml-values.ts';
 import { API_VERSION, KIND } from '../../sample/api/resource.ts';
 import { NO_CONTENT_TYPE } from '../../sample/api/spec.ts';
 import { GridTick } from '../../sample/schedule/tick.ts';
 import { SAMPLE_SOURCE, SourceChecker } from '../manifests/sample-source.ts';
+import type { Build } from './kustomizations.ts';
 
 type Fields = Record<string, unknown>;
 
-export interface Conversion {
+/** What is known of the file that holds a PingSource. */
+export interface FileUse {
+  /** Of the objects that name none. */
+  namespace?: string;
+  inPlace: boolean;
+  /** A kustomization lists it as a patch. */
+  isPatch: boolean;
+  /** Those that have it as a resource. */
+  builds: Build[];
+}
+
+interface Conversion {
   /** Undefined if the PingSource must be converted by hand. The notes then say why. */
   source?: Fields;
   notes: string[];
 }
 
 const VERSIONS = ['sources.knative.dev/v1', 'sources.knative.dev/v1beta2'];
+const WITHOUT_KUSTOMIZE: Build = { folder: '', namespace: '', prefix: '', suffix: '' };
 const TEXT_FIELDS = ['schedule', 'timezone', 'contentType', 'data', 'dataBase64'] as const;
 type PingSpec = Partial<Record<(typeof TEXT_FIELDS)[number], string | null>> & Fields;
 
@@ -31,19 +44,24 @@ export function isPingSource(value: unknown): value is Fields {
   return isRecord(value) && value.kind === 'PingSource' && String(value.apiVersion).startsWith('sources.knative.dev/');
 }
 
-/** `isResource` is true if a kustomization lists its file as a resource, which rules out a patch. */
-export function convertPingSource(
-  object: Fields,
-  defaultNamespace: string | undefined,
-  isResource: boolean,
-): Conversion {
+export function convertPingSource(object: Fields, use: FileUse): Conversion {
   const { status, ...ping } = object;
-  const obstacle = obstacleIn(ping);
+  const obstacle = obstacleIn(ping, use);
   if (obstacle !== undefined) return { notes: [obstacle] };
   const metadata = authoredMetadata(ping.metadata as Fields);
   const { schedule, timezone, contentType, data, dataBase64, ...common } = ping.spec as PingSpec;
-  const given = (metadata.namespace as string | undefined) || defaultNamespace;
-  const namespace = given ?? 'default';
+
+  const givenNamespaceIn = (build: Build): string | undefined =>
+    build.namespace || textOf(metadata.namespace) || use.namespace;
+  const namespaceIn = (build: Build): string => givenNamespaceIn(build) ?? 'default';
+  const eventSourceIn = (build: Build): string =>
+    `/apis/v1/namespaces/${namespaceIn(build)}/pingsources/${build.prefix}${textOf(metadata.name)}${build.suffix}`;
+  const [build = WITHOUT_KUSTOMIZE, ...otherBuilds] = use.builds;
+  const isGuessed = [build, ...otherBuilds].some((each) => givenNamespaceIn(each) === undefined);
+  // Once the file is rewritten, a second run could not correct a guess.
+  if (isGuessed && use.inPlace)
+    return { notes: ['it names no namespace, which is part of eventSource; give it with -n'] };
+
   const bytes = dataBase64 ? Buffer.from(dataBase64, 'base64') : Buffer.from(data ?? '');
   const spec = {
     ...common,
@@ -51,26 +69,31 @@ export function convertPingSource(
     // With no data, PingSource ignores its contentType.
     contentType: (bytes.length > 0 && contentType) || NO_CONTENT_TYPE,
     eventType: 'dev.knative.sources.ping',
-    eventSource: `/apis/v1/namespaces/${namespace}/pingsources/${metadata.name as string}`,
+    eventSource: eventSourceIn(build),
   };
 
-  const notes = sinkNotes(common.sink as Fields, status, namespace);
-  if (given === undefined)
-    notes.push('it names no namespace, so eventSource says "default"; give the real one with -n');
-  const isStored = (ping.metadata as Fields).uid !== undefined;
-  if (!isResource && !isStored) notes.push(...defaultNotes(ping.spec as PingSpec));
+  const notes = [
+    ...new Set([build, ...otherBuilds].flatMap((each) => sinkNotes(common.sink as Fields, status, namespaceIn(each)))),
+    ...otherBuilds
+      .filter((other) => eventSourceIn(other) !== spec.eventSource)
+      .map((other) => `in ${other.folder}, patch eventSource to ${eventSourceIn(other)}`),
+  ];
+  if (isGuessed) notes.push('it names no namespace, so eventSource says "default"; give the real one with -n');
+  const mayBePatch = use.builds.length === 0 && (ping.metadata as Fields).uid === undefined;
+  if (mayBePatch) notes.push(...defaultNotes(ping.spec as PingSpec));
 
   let faults: string[] = [];
   for (const body of bodiesFor(data ?? '', dataBase64 ?? '')) {
     const source = { ...ping, apiVersion: API_VERSION, kind: KIND, metadata, spec: { ...spec, ...body } };
-    const event = firstEvent(source, namespace);
+    const event = firstEvent(source, namespaceIn(build));
     if (Array.isArray(event)) faults = faults.length > 0 ? faults : event;
     else if (bytes.equals(Buffer.from(event.body))) return { source, notes: [...notes, ...modeNotes(event)] };
   }
   return { notes: faults.length > 0 ? faults : ['no template gives the same bytes'] };
 }
 
-function obstacleIn({ apiVersion, metadata, spec }: Fields): string | undefined {
+function obstacleIn({ apiVersion, metadata, spec }: Fields, { isPatch }: FileUse): string | undefined {
+  if (isPatch) return 'it is a kustomize patch; change its apiVersion and kind, and rename its fields';
   if (!VERSIONS.includes(apiVersion as string)) return 'only v1 and v1beta2 are converted';
   if (!isRecord(metadata) || typeof metadata.name !== 'string') return 'it has no name';
   if (!isRecord(spec) || !isRecord(spec.sink)) return 'it has no sink; if it is a kustomize patch, rename its fields';
