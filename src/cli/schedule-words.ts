@@ -114,7 +114,9 @@ function* warningsAbout(line: string): Generator<string> {
     const { field, within, unit } = cycle;
     const step = unevenStepIn(fields, cycle)?.step;
     if (step === undefined) continue;
-    const advice = unit === undefined ? '' : `; for even gaps, write interval: ${step}${unit}`;
+    // An interval cannot keep to some hours or days, as `*/45 9-17 * * *` does.
+    const isAllTheTime = CYCLES.slice(CYCLES.indexOf(cycle) + 1).every((longer) => isStar(fields[longer.field]));
+    const advice = unit !== undefined && isAllTheTime ? `; for even gaps, write interval: ${step}${unit}` : '';
     yield `"${line}" has uneven gaps, because ${fields[field]} starts again with each ${within}${advice}`;
   }
 

@@ -44,6 +44,7 @@ describe('a schedule that is valid and rarely meant', () => {
       '16T00:00:00 17T00:00:00',
     ],
     [{ schedule: '* * 4 * * *' }, /every second .* write "0 0 4 \* \* \*"$/, '16T04:00:00 16T04:00:01'],
+    [{ schedule: '*/45 9-17 * * *' }, /uneven gaps, .* with each hour$/, '15T09:00:00 15T09:45:00'],
     [{ schedule: '0 0-23/5 * * *' }, /uneven gaps, .* write interval: 5h$/, '15T10:00:00 15T15:00:00'],
   ];
   const input = documents(...cases.map(([spec], index) => source(`s${index}`, spec)));
