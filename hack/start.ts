@@ -1,6 +1,6 @@
 // `npm start`: a real API server on loopback, the controller, the display and one example source.
 // Nothing here touches the user's own kubeconfig, and nothing outlives this process.
-import { writeFile } from 'node:fs/promises';
+import { symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type ControlPlane, startControlPlane } from './control-plane/control-plane.ts';
 import { freePort } from './control-plane/ports.ts';
@@ -23,12 +23,16 @@ async function start(plane: ControlPlane): Promise<void> {
   const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items });
   await plane.kubectl(['apply', '-f', '-', '-f', join(ROOT, 'examples', 'hello.yaml')], { input });
 
-  const kubectl = await writeKubectlScript(plane);
+  await writeScripts(plane);
   console.log(`
 Applied examples/hello.yaml. From another terminal, this kubectl talks to the local API server:
 
-  ${kubectl} get samplesources
-  ${kubectl} apply -f examples/orders.yaml
+  ${plane.dir}/kubectl get samplesources
+  ${plane.dir}/kubectl apply -f examples/orders.yaml
+
+To follow the guides, put it on your PATH, with sample-source and the plugin kubectl samplesource:
+
+  export PATH=${quoted(plane.dir)}:"$PATH"
 
 The Service event-display and the Broker default both print here.
 The controller logs to ${logPath}. Ctrl-C stops everything.
@@ -41,14 +45,18 @@ function run(args: string[], logPath: string | undefined): void {
   void program.exited.then(() => stop(program.failure(`${args[0]} ended`)));
 }
 
-/** The user may have no kubectl, and theirs would cache this throwaway cluster in their home folder. */
-async function writeKubectlScript({ dir, kubectlPath, adminKubeconfig }: ControlPlane): Promise<string> {
-  const path = join(dir, 'kubectl');
-  const quoted = (word: string): string => `'${word.replaceAll("'", String.raw`'\''`)}'`;
+/** Programs that use the local API server, whatever cluster the user's own kubeconfig names. */
+async function writeScripts({ dir, kubectlPath, adminKubeconfig }: ControlPlane): Promise<void> {
   // Variables and not flags, because kubectl refuses flags before the name of a plugin.
   const variables = `KUBECONFIG=${quoted(adminKubeconfig)} KUBECACHEDIR=${quoted(join(dir, 'cache'))}`;
-  await writeFile(path, `#!/bin/sh\nexport ${variables}\nexec ${quoted(kubectlPath)} "$@"\n`, { mode: 0o755 });
-  return path;
+  for (const [name, program] of Object.entries({ kubectl: kubectlPath, 'sample-source': PROGRAM })) {
+    await writeFile(join(dir, name), `#!/bin/sh\nexport ${variables}\nexec ${quoted(program)} "$@"\n`, { mode: 0o755 });
+  }
+  await symlink(PROGRAM, join(dir, 'kubectl-samplesource'));
+}
+
+function quoted(word: string): string {
+  return `'${word.replaceAll("'", String.raw`'\''`)}'`;
 }
 
 let plane: ControlPlane | undefined;

@@ -1,9 +1,9 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, symlinkSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { expect } from 'chai';
-import { PROGRAM, ROOT } from '../../hack/install.ts';
+import { ROOT } from '../../hack/install.ts';
 import { until } from '../support/wait.ts';
 
 describe('npm start', () => {
@@ -32,10 +32,11 @@ describe('npm start', () => {
       ]);
       await until(() => output.includes('samplesources/orders'));
 
-      symlinkSync(PROGRAM, join(dirname(kubectl), 'kubectl-samplesource'));
-      const env = { ...process.env, PATH: dirname(kubectl) + delimiter + process.env.PATH };
-      const status = execFileSync(kubectl, ['samplesource', 'status', 'billing'], { env, encoding: 'utf8' });
-      expect(status).to.include('default/billing');
+      const setPath = /export PATH=.*/.exec(output)![0];
+      for (const program of ['kubectl samplesource', 'sample-source']) {
+        const status = execFileSync('sh', ['-c', `${setPath}; ${program} status billing`], { encoding: 'utf8' });
+        expect(status).to.include('default/billing');
+      }
     } finally {
       child.kill('SIGINT');
     }
