@@ -565,7 +565,7 @@ spec:
                         type: object
                         properties:
                           secretKeyRef:
-                            description: A key of a Secret in the source's namespace. A final line break is dropped.
+                            description: A key of a Secret in the source's namespace. Trailing white space is dropped.
                             type: object
                             properties:
                               name:

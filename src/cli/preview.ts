@@ -16,7 +16,7 @@ import { firstSchedule } from './fresh-source.ts';
 import type { LoadedSource } from './manifests/load.ts';
 import type { SourceChecker } from './manifests/sample-source.ts';
 
-export interface Preview {
+interface Preview {
   maker: EventMaker;
   schedule: Schedule;
   notice?: string;

@@ -4,6 +4,7 @@ import { parseDatetimeMs } from '../formats/datetime.ts';
 import { ZONE_RULES_VERSION } from '../formats/zone-rules.ts';
 import type { ControllerOptions } from '../runtime/command/controller.ts';
 import type { Invocation } from '../runtime/command/invocation.ts';
+import type { ManifestOptions } from '../runtime/manifests/manifest-set.ts';
 import {
   controllerCommand,
   newProgram,
@@ -17,8 +18,7 @@ import { VERSION } from '../version.ts';
 import type { ConvertOptions } from './convert/convert.ts';
 import type { DisplayOptions } from './display.ts';
 import { addJobCommands } from './jobs/commands.ts';
-import type { ManifestOptions } from './manifests/load.ts';
-import type { RenderFlags } from './render.ts';
+import type { RenderOptions } from './render.ts';
 import type { RunOptions } from './run.ts';
 
 export function createProgram(name: string, invocation: Invocation): Command {
@@ -39,7 +39,7 @@ export function createProgram(name: string, invocation: Invocation): Command {
     .option('--count <number>', 'how many events of each source', positiveInteger, 3)
     .option('--at <time>', 'start from this time, past or future, such as 2030-01-31T09:00:00Z (default: now)', timeMs)
     .addOption(outputOption())
-    .action(async (options: RenderFlags) => (await import('./render.ts')).render(options, invocation));
+    .action(async (options: RenderOptions) => (await import('./render.ts')).render(options, invocation));
 
   readingManifests(program.command('validate'))
     .description('check manifests as the API server and the controller would')

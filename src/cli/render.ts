@@ -8,18 +8,19 @@ import type { Tick } from '../sample/schedule/tick.ts';
 import { formatEvent, type FormatOptions } from '../runtime/command/event-formats.ts';
 import { keyOf, whyNoEvents } from './fresh-source.ts';
 import type { Invocation } from '../runtime/command/invocation.ts';
-import { loadManifests, type ManifestOptions } from './manifests/load.ts';
+import type { ManifestOptions } from '../runtime/manifests/manifest-set.ts';
+import { loadManifests } from './manifests/load.ts';
 import { counted } from '../runtime/command/output.ts';
 import { previewOf } from './preview.ts';
 import { scheduleLines, scheduleWarnings, warningLines } from './schedule-words.ts';
 
-export interface RenderFlags extends ManifestOptions, FormatOptions {
+export interface RenderOptions extends ManifestOptions, FormatOptions {
   count: number;
   /** In milliseconds since 1970. Default: now. */
   at?: number;
 }
 
-export async function render(options: RenderFlags, invocation: Invocation): Promise<void> {
+export async function render(options: RenderOptions, invocation: Invocation): Promise<void> {
   const { signal, stdout, stderr } = invocation;
   const { sources, checker } = await loadManifests(options, invocation);
   const nowMs = Date.now();

@@ -6,7 +6,8 @@ import { RenderError } from '../sample/event/event.ts';
 import { FULL_TRIAL } from '../sample/event/trial.ts';
 import { warningsFor } from '../sample/event/warnings.ts';
 import type { Invocation } from '../runtime/command/invocation.ts';
-import { type LoadedSource, loadManifests, type ManifestOptions } from './manifests/load.ts';
+import type { ManifestOptions } from '../runtime/manifests/manifest-set.ts';
+import { type LoadedSource, loadManifests } from './manifests/load.ts';
 import { counted } from '../runtime/command/output.ts';
 import { scheduleLines, scheduleWarnings, warningLines } from './schedule-words.ts';
 

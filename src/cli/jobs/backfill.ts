@@ -6,18 +6,18 @@ import { counted } from '../../runtime/command/output.ts';
 import { keyOf } from '../../runtime/kube/api.ts';
 import { ManualTicks, planRequest } from '../../sample/schedule/manual-plan.ts';
 import { formatLocal } from './format.ts';
-import { follow, type RequestFlags, submit } from './request.ts';
+import { follow, type RequestOptions, submit } from './request.ts';
 import { SourceClient, type StoredSource } from './source-client.ts';
 import { CHECK_CONTROLLER, isObserved, problemOf, zoneOf } from './stored-source.ts';
 
-export interface BackfillOptions extends RequestFlags {
+export interface BackfillOptions extends RequestOptions {
   /** Each is an RFC 3339 time or a date. */
   from: string;
   to: string;
   dryRun?: boolean;
 }
 
-type Span = [fromMs: number, toMs: number];
+type TimeSpan = [fromMs: number, toMs: number];
 
 export async function backfill(name: string, options: BackfillOptions, invocation: Invocation): Promise<void> {
   const client = await SourceClient.open(options, invocation);
@@ -37,7 +37,7 @@ export async function backfill(name: string, options: BackfillOptions, invocatio
  * A date stands for its whole day in the zone, which is 23 or 25 hours long when the clocks change. A span that ends
  * later today stops at now. Throws for one that reaches further.
  */
-export function spanOf({ from, to }: Pick<BackfillOptions, 'from' | 'to'>, zone: TimeZone, nowMs: number): Span {
+export function spanOf({ from, to }: Pick<BackfillOptions, 'from' | 'to'>, zone: TimeZone, nowMs: number): TimeSpan {
   const endOfDay = (dayMs: number): number => zone.firstTimeMsAt(dayMs + DAY_MS) - 1;
   const fromMs = isDate(from) ? zone.firstTimeMsAt(Date.parse(from)) : parseDatetimeMs(from)!;
   const toMs = isDate(to) ? endOfDay(Date.parse(to)) : parseDatetimeMs(to)!;
@@ -50,7 +50,7 @@ export function spanOf({ from, to }: Pick<BackfillOptions, 'from' | 'to'>, zone:
 }
 
 /** Plans the request as the controller would. Throws if it would be refused. */
-function timesOfRuns(source: StoredSource, [fromMs, toMs]: Span, nowMs: number): number[] {
+function timesOfRuns(source: StoredSource, [fromMs, toMs]: TimeSpan, nowMs: number): number[] {
   const anchor = source.status?.anchor;
   const problem = isObserved(source) ? problemOf(source, 'Ready') : `its spec is not taken up yet: ${CHECK_CONTROLLER}`;
   if (problem || anchor === undefined)

@@ -7,7 +7,7 @@ import type { KubeFlags } from '../../runtime/kube/kubeconfig.ts';
 import { formatTotals } from './format.ts';
 import { ACCEPT_MS, POLL_MS, submit } from './request.ts';
 import { SourceClient, type StoredSource } from './source-client.ts';
-import { CHECK_CONTROLLER, isSameRequest, waitingRequests } from './stored-source.ts';
+import { CHECK_CONTROLLER, hasRunningTick, isSameRequest, runningRequests, waitingRequests } from './stored-source.ts';
 
 export interface CancelOptions extends KubeFlags {
   all?: boolean;
@@ -33,16 +33,14 @@ export async function cancel(name: string, options: CancelOptions, invocation: I
 }
 
 function effectsOf(before: StoredSource, after: StoredSource, { all }: CancelOptions): string[] {
-  const running = before.status?.requests?.filter(({ state }) => state === 'Running') ?? [];
-  const open = [...running, ...waitingRequests(before)];
+  const open = [...runningRequests(before), ...waitingRequests(before)];
   const effects = (after.status?.requests ?? [])
     .filter((request) => open.some((each) => isSameRequest(each, request)))
     .map((each) => `${each.kind} ${each.request} ${each.state.toLowerCase()}: ${formatTotals(each)}`);
   if (effects.length === 0) effects.push('no trigger or backfill was running');
 
   const dropped = (after.status?.progress?.skipped ?? 0) - (before.status?.progress?.skipped ?? 0);
-  const waiting = after.status?.history?.some(({ outcome, manual }) => outcome === 'running' && !manual);
   if (all) effects.push(`${counted(dropped, 'scheduled tick')} dropped`);
-  else if (waiting) effects.push('a scheduled run goes on; --all drops it too');
+  else if (hasRunningTick(after)) effects.push('a scheduled run goes on; --all drops it too');
   return effects;
 }

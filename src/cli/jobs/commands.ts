@@ -4,22 +4,27 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isDate, parseDatetimeMs } from '../../formats/datetime.ts';
 import { parseDuration } from '../../formats/duration.ts';
 import type { Invocation } from '../../runtime/command/invocation.ts';
+import { kubeconfigOption } from '../../runtime/command/options.ts';
 import type { BackfillOptions } from './backfill.ts';
 import type { CancelOptions } from './cancel.ts';
-import type { RequestFlags } from './request.ts';
+import type { RequestOptions } from './request.ts';
 import type { StatusOptions } from './status.ts';
 
 export function addJobCommands(program: Command, invocation: Invocation): void {
-  waiting(sourceCommand(program, 'trigger'))
+  withWaitOptions(sourceCommand(program, 'trigger'))
     .description('send one event of a SampleSource now')
-    .action(async (name: string, options: RequestFlags) =>
+    .action(async (name: string, options: RequestOptions) =>
       (await import('./trigger.ts')).trigger(name, options, invocation),
     );
 
-  waiting(sourceCommand(program, 'backfill'))
+  withWaitOptions(sourceCommand(program, 'backfill'))
     .description("send the events that a SampleSource's schedule has in a span of time")
-    .requiredOption('--from <time>', "an RFC 3339 time, or a date: the start of that day in the source's zone", bound)
-    .requiredOption('--to <time>', "an RFC 3339 time, or a date: the end of that day in the source's zone", bound)
+    .requiredOption(
+      '--from <time>',
+      "an RFC 3339 time, or a date: the start of that day in the source's zone",
+      dateOrTime,
+    )
+    .requiredOption('--to <time>', "an RFC 3339 time, or a date: the end of that day in the source's zone", dateOrTime)
     .addOption(new Option('--dry-run', 'list the runs that would be sent, and send nothing').conflicts('wait'))
     .action(async (name: string, options: BackfillOptions) =>
       (await import('./backfill.ts')).backfill(name, options, invocation),
@@ -46,7 +51,7 @@ function kubeFlags(): Option[] {
   return [
     new Option('-n, --namespace <name>', "default: the context's namespace"),
     new Option('--context <name>', "default: the kubeconfig's current context"),
-    new Option('--kubeconfig <file>', "default: $KUBECONFIG, ~/.kube/config or the pod's service account"),
+    kubeconfigOption(),
   ];
 }
 
@@ -56,7 +61,7 @@ function sourceCommand(program: Command, name: string, argument: string = '<name
   return command;
 }
 
-function waiting(command: Command): Command {
+function withWaitOptions(command: Command): Command {
   const timeout = new Option('--timeout <duration>', 'stop waiting after this long, and exit with 2; 0 is never');
   return command
     .option('--wait', 'show progress, and exit with 0 only if the sink takes every event')
@@ -81,7 +86,7 @@ function sourceName(value: string): string {
   throw new InvalidArgumentError('A name has lower-case letters, digits, - and . only. Give its namespace with -n.');
 }
 
-function bound(value: string): string {
+function dateOrTime(value: string): string {
   if (parseDatetimeMs(isDate(value) ? `${value}T00:00:00Z` : value) !== undefined) return value;
   throw new InvalidArgumentError(
     'It must be a date, such as 2030-01-31, or a time with Z or an offset, such as 2030-01-31T09:00:00+01:00.',

@@ -19,20 +19,21 @@ import { formatTotals } from './format.ts';
 import type { SourceClient, StoredSource } from './source-client.ts';
 import {
   CHECK_CONTROLLER,
-  isObserved,
   isSameRequest,
   problemOf,
+  runningRequests,
   waitingCancel,
   waitingRequests,
+  whyNotReady,
 } from './stored-source.ts';
 
-export interface RequestFlags extends KubeFlags {
+export interface RequestOptions extends KubeFlags {
   wait?: boolean;
   /** In milliseconds. */
   timeout: number;
 }
 
-/** A request, and the source that it was made of, as that was before. */
+/** A request that has been written, and its source as it was just before. */
 interface Submitted<Kind = ManualKind> {
   kind: Kind;
   request: string;
@@ -42,7 +43,7 @@ interface Submitted<Kind = ManualKind> {
 /** A controller takes a fraction of a second to accept a request. */
 export const ACCEPT_MS = 5000;
 export const POLL_MS = { least: 100, most: 1000 };
-/** A NOW that is further ahead than this was a mistake, which a new request does not follow. */
+/** An earlier request whose NOW is further ahead than this was mistyped, so a new NOW need not come after it. */
 const MAX_LEAD_MS = 10_000;
 /** The exit code when the outcome is not known. A script must not simply ask again, as it may after a failure. */
 const OUTCOME_UNKNOWN = 2;
@@ -58,9 +59,9 @@ export async function submit<Kind extends ManualKind | 'cancel'>(
   for (; ; await sleep(POLL_MS.least)) {
     const source = await client.get(name);
     const key = keyOf(source);
-    const problem = kind !== 'cancel' && isObserved(source) ? problemOf(source, 'Ready') : undefined;
+    const problem = kind === 'cancel' ? undefined : whyNotReady(source);
     if (source.metadata.deletionTimestamp) throw new Error(`${key} is being deleted`);
-    // The request would wait for the repair, by when its author has usually asked again.
+    // The request would run only after the repair. By then its author has usually asked again, and would get two runs.
     if (problem) throw new Error(`${key} is not Ready, so no ${kind} was requested: ${problem}`);
 
     const earlier =
@@ -83,14 +84,14 @@ export async function submit<Kind extends ManualKind | 'cancel'>(
 export async function follow(
   client: SourceClient,
   submitted: Submitted,
-  { wait, timeout: timeoutMs }: RequestFlags,
+  { wait, timeout: timeoutMs }: RequestOptions,
   { stdout, stderr, signal }: Invocation,
 ): Promise<void> {
   const title = `${keyOf(submitted.source)}: ${submitted.kind} ${submitted.request}`;
   const startMs = performance.now();
   let lastNews = '';
   for (;;) {
-    const { request, news } = await look(client, submitted, title);
+    const { request, news } = await poll(client, submitted, title);
     const waitedMs = performance.now() - startMs;
     if (request?.state === 'Succeeded') return stdout.print([`${title} succeeded: ${formatTotals(request)}`]);
     if (request !== undefined && request.state !== 'Running') throw new Error(`${title} ${news}`);
@@ -108,8 +109,8 @@ export async function follow(
   }
 }
 
-/** The request's status if it has one, and words about it that follow its title. */
-async function look(
+/** Reads the request's status, if it has one yet. The `news` about it is worded to follow its title. */
+async function poll(
   client: SourceClient,
   submitted: Submitted,
   title: string,
@@ -146,9 +147,9 @@ function newsOf(request: RequestStatus, source: StoredSource): string {
 }
 
 function whyWaiting(source: StoredSource): string {
-  const running = source.status?.requests?.filter(({ state }) => state === 'Running') ?? [];
+  const running = runningRequests(source);
   if (running.length >= MAX_RUNNING_REQUESTS) return `${running.length} requests are running, and one must end first`;
-  const problem = isObserved(source) ? problemOf(source, 'Ready') : undefined;
+  const problem = whyNotReady(source);
   return problem ? `the source is not Ready: ${problem}` : CHECK_CONTROLLER;
 }
 

@@ -1,5 +1,5 @@
 // Reads and annotates SampleSources with the Kubernetes client library. The library's calls have no deadline, and
-// its errors quote whole responses, so this adds the one and rewords the other.
+// its errors quote whole responses, so this adds a deadline and rewords the errors.
 import { once } from 'node:events';
 import { ApiException, type ConfigurationOptions, CustomObjectsApi, Observable } from '@kubernetes/client-node';
 import type { Invocation } from '../../runtime/command/invocation.ts';

@@ -1,5 +1,6 @@
 // Lays out the screen of `sample-source status`. Every time on it is in the source's zone.
-import { counted, type Line } from '../../runtime/command/output.ts';
+import { counted, type Line, type Span } from '../../runtime/command/output.ts';
+import { keyOf } from '../../runtime/kube/api.ts';
 import { findCondition } from '../../runtime/schema/source-status.ts';
 import type { Spec } from '../../sample/api/spec.ts';
 import type { Run } from '../../sample/api/status.ts';
@@ -19,14 +20,13 @@ import {
   zoneOf,
 } from './stored-source.ts';
 
-type Span = Exclude<Line, unknown[]>;
 type When = (timeMs: number) => string;
 
 const NEXT_RUNS = 5;
 const LABEL_WIDTH = 14;
 
 export function statusScreen(source: StoredSource, nowMs: number): Line[] {
-  const { metadata, status } = source;
+  const { status } = source;
   const zone = zoneOf(source);
   const when: When = (timeMs) =>
     Number.isNaN(timeMs)
@@ -38,7 +38,7 @@ export function statusScreen(source: StoredSource, nowMs: number): Line[] {
   const runs = (isWanted: (run: Run) => boolean): Span[] =>
     status?.history?.filter(isWanted).flatMap((run) => formatRun(run, when)) ?? [];
   const sections: [string, Span[]][] = [
-    ['Source', [{ style: 'bold', text: `${metadata.namespace}/${metadata.name}` }]],
+    ['Source', [{ style: 'bold', text: keyOf(source) }]],
     ['State', stateOf(source, nowMs)],
     ['Schedule', [scheduleOf(source), ...notesOnSchedule(source)]],
     ['Sink', status?.sinkUriWithoutQuery ? [status.sinkUriWithoutQuery] : []],

@@ -2,7 +2,7 @@
 import type { Line } from '../../runtime/command/output.ts';
 import { formatDistance, formatTiming } from './format.ts';
 import type { StoredSource } from './source-client.ts';
-import { nextTimesMs, problemOf, stalenessOf, timingOf } from './stored-source.ts';
+import { hasRunningTick, nextTimesMs, problemOf, runningRequests, stalenessOf, timingOf } from './stored-source.ts';
 
 const COLUMNS = ['NAMESPACE', 'NAME', 'STATE', 'SCHEDULE', 'NEXT-RUN', 'LAST-SUCCESS', 'RUNNING'] as const;
 /** So that one long schedule does not widen every line. */
@@ -41,10 +41,8 @@ export function statusTable(rows: StatusRow[], showsNamespace: boolean): Line[] 
   return [header, ...lines];
 }
 
-function runningNow({ status }: StoredSource): string[] {
-  const hasTick = status?.history?.some(({ outcome, manual }) => outcome === 'running' && !manual);
-  const kinds = status?.requests?.filter(({ state }) => state === 'Running').map(({ kind }) => kind);
-  return [...(hasTick ? ['tick'] : []), ...new Set(kinds)];
+function runningNow(source: StoredSource): string[] {
+  return [...(hasRunningTick(source) ? ['tick'] : []), ...new Set(runningRequests(source).map(({ kind }) => kind))];
 }
 
 function worstProblemOf(source: StoredSource, nowMs: number): string | undefined {

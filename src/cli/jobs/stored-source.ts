@@ -11,6 +11,7 @@ import {
 } from '../../sample/api/manual-runs.ts';
 import { NAMES, SYSTEM_NAMESPACE } from '../../sample/api/resource.ts';
 import type { Spec } from '../../sample/api/spec.ts';
+import type { RequestStatus } from '../../sample/api/status.ts';
 import type { Timing } from '../../sample/api/timing.ts';
 import { parseSource } from '../../sample/event/source.ts';
 import { Schedule } from '../../sample/schedule/schedule.ts';
@@ -41,6 +42,20 @@ export function isObserved({ metadata, status }: StoredSource): boolean {
 export function problemOf({ status }: StoredSource, type: 'Ready' | 'Delivering'): string | undefined {
   const condition = findCondition(status?.conditions, type);
   return condition?.status === 'False' ? `${condition.reason}: ${condition.message}` : undefined;
+}
+
+/** Why the source is not Ready, if a controller has said so of its latest spec. */
+export function whyNotReady(source: StoredSource): string | undefined {
+  return isObserved(source) ? problemOf(source, 'Ready') : undefined;
+}
+
+export function runningRequests({ status }: StoredSource): RequestStatus[] {
+  return status?.requests?.filter(({ state }) => state === 'Running') ?? [];
+}
+
+/** A tick of its schedule is being sent or retried. */
+export function hasRunningTick({ status }: StoredSource): boolean {
+  return status?.history?.some(({ outcome, manual }) => outcome === 'running' && !manual) ?? false;
 }
 
 export function isSameRequest(first: RequestName, second: RequestName): boolean {

@@ -1,6 +1,7 @@
 // From `-f` to sources that are ready to make events. `validate`, `render` and `run` all come through here, so they
 // refuse the same manifests in the same words.
 import { throwOnFaults } from '../../runtime/command/faults.ts';
+import type { SourceObject } from '../../runtime/kube/source-object.ts';
 import { type ManifestOptions, type ManifestSet, readManifests } from '../../runtime/manifests/manifest-set.ts';
 import type { Manifest } from '../../runtime/manifests/manifest.ts';
 import { KIND } from '../../sample/api/resource.ts';
@@ -9,11 +10,10 @@ import type { Invocation } from '../../runtime/command/invocation.ts';
 import { counted } from '../../runtime/command/output.ts';
 import { SAMPLE_SOURCE, SourceChecker } from './sample-source.ts';
 
-export type { ManifestOptions };
-
 export interface LoadedSource {
   maker: EventMaker;
   manifest: Manifest;
+  object: SourceObject<never>;
 }
 
 /**
@@ -28,8 +28,9 @@ export async function loadManifests(
   const manifests = await readManifests(SAMPLE_SOURCE, options, invocation);
   const checker = new SourceChecker(manifests);
   const sources = manifests.sources.flatMap((manifest) => {
-    const maker = checker.check(manifest);
-    return maker === undefined ? [] : { maker, manifest };
+    const object = manifests.asNewObject(manifest);
+    const maker = checker.check(manifest, object);
+    return maker === undefined ? [] : { maker, manifest, object };
   });
   sources.forEach(checkFurther);
   await throwOnFaults(manifests.faults, invocation);

@@ -1,5 +1,6 @@
 // Puts a SampleSource manifest through the reconciler's own steps: parse, resolve and compile.
 import { suggestion } from '../../formats/suggest.ts';
+import type { SourceObject } from '../../runtime/kube/source-object.ts';
 import type { ManifestSet } from '../../runtime/manifests/manifest-set.ts';
 import type { Manifest } from '../../runtime/manifests/manifest.ts';
 import type { ManifestKind } from '../../runtime/manifests/object-faults.ts';
@@ -44,9 +45,9 @@ export class SourceChecker {
   }
 
   /** Reports the manifest's faults. Undefined if it can make no events. */
-  check(manifest: Manifest): EventMaker | undefined {
+  check(manifest: Manifest, object: SourceObject = this.manifests.asNewObject(manifest)): EventMaker | undefined {
     manifest.report(annotationFaults(manifest));
-    const source = parseSource(this.manifests.asNewObject(manifest));
+    const source = parseSource(object);
     manifest.report(source instanceof Problem ? source.faults : sinkFaults(source));
     if (source instanceof Problem) return undefined;
     const result = this.compile(source);

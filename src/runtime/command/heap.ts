@@ -4,6 +4,6 @@ import { setFlagsFromString } from 'node:v8';
 export function keepHeapSmall(): void {
   // Left alone, V8 lets the heap grow to four times what is live before it collects.
   setFlagsFromString('--heap-growing-percent=40');
-  // Loading thousands of sources would teach it that events live long too, and it would allocate them as old.
+  // Thousands of sources loaded at once would make V8 expect long-lived objects, and put events in the old space too.
   setFlagsFromString('--no-allocation-site-pretenuring');
 }

@@ -4,7 +4,7 @@ import { DEFAULT_MAX_SOURCES } from '../fairness/limits.ts';
 import type { Invocation } from './invocation.ts';
 
 export function newProgram(name: string, { stderr }: Invocation): Command {
-  // A usage error quotes what was typed.
+  // A usage error quotes what was typed, so it is escaped like all other output.
   return new Command(name).configureOutput({ outputError: (text) => void stderr.print(text.trimEnd().split('\n')) });
 }
 
@@ -12,7 +12,7 @@ export function controllerCommand(program: Command, kind: string): Command {
   return program
     .command('controller')
     .description(`run the ${kind}s of a cluster`)
-    .option('--kubeconfig <file>', "default: $KUBECONFIG, ~/.kube/config or the pod's service account")
+    .addOption(kubeconfigOption())
     .option('--namespace <name>', 'serve only this namespace')
     .option('--metrics-address <host:port>', 'where to serve /metrics, /healthz and /readyz (default: 127.0.0.1:9090)')
     .option('--deny-cidr <ranges>', 'never send to these, nor to link-local and metadata addresses', commaSeparated)
@@ -46,6 +46,10 @@ export function readingManifests(command: Command): Command {
     )
     .option('-R, --recursive', 'read subfolders too', false)
     .option('-n, --namespace <name>', 'the namespace of manifests that name none', 'default');
+}
+
+export function kubeconfigOption(): Option {
+  return new Option('--kubeconfig <file>', "default: $KUBECONFIG, ~/.kube/config or the pod's service account");
 }
 
 export function outputOption(): Option {

@@ -10,8 +10,9 @@ import type { TracingOptions } from './tracing.ts';
 
 export interface Outbound {
   transport: Transport;
-  /** The standard function, by the same way out. */
+  /** The standard `fetch`, under the same deny list, proxy and authorities. */
   fetch: typeof fetch;
+  /** Also trusts the authorities in these PEM bundles, in place of those given before. */
   trust(bundles: string[]): void;
   close(): Promise<void>;
 }

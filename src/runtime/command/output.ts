@@ -8,7 +8,7 @@ const UNPRINTABLE = /(?!\t)[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 const PIECE_LENGTH = 16_384;
 const PIECE = new RegExp(`.{1,${PIECE_LENGTH}}`, 'gsu');
 
-type Span = string | { style: keyof typeof SGR_CODES; text: string };
+export type Span = string | { style: keyof typeof SGR_CODES; text: string };
 export type Line = Span | Span[];
 
 export class Output {

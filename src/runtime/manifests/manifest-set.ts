@@ -62,7 +62,7 @@ export class ManifestSet {
   }
 
   /** As if it had just been created. Event ids come from the uid, so a new one keeps ours apart from a controller's. */
-  asNewObject(manifest: Manifest): SourceObject {
+  asNewObject(manifest: Manifest): SourceObject<never> {
     const names = { name: manifest.metadata('name'), namespace: this.#namespaceOf(manifest), uid: randomUUID() };
     const metadata = { ...names, creationTimestamp: new Date().toISOString(), generation: 1, resourceVersion: '1' };
     return { metadata, spec: manifest.fields.spec };

@@ -37,7 +37,7 @@ export const isUriReference = matches(
 );
 
 /** Names that no extension can have, each with the reason or with what to do instead. */
-export type ReservedNames = Record<string, string>;
+type ReservedNames = Record<string, string>;
 
 const OF_VERSION_03 = 'CloudEvents 0.3 gave it a meaning, so the JavaScript SDK misreads an event that has it';
 const CLOUDEVENTS_NAMES: ReservedNames = {
@@ -113,7 +113,7 @@ export function extensionsSchema(
   );
 }
 
-/** Knative's `ceOverrides`. */
+/** Knative's `ceOverrides`, with `ownNames` reserved as well. */
 export function ceOverridesReserving(
   ownNames: ReservedNames,
 ): z.ZodObject<{ extensions: z.ZodOptional<z.ZodType<Extensions>> }> {

@@ -20,7 +20,7 @@ const isLiteral = hasNoBraces('for a value that differs from event to event, use
 const valueSource = withRules(
   z.object({
     secretKeyRef: secretKeyRefSchema
-      .describe("A key of a Secret in the source's namespace. A final line break is dropped.")
+      .describe("A key of a Secret in the source's namespace. Trailing white space is dropped.")
       .optional(),
     attribute: text(
       63,

@@ -20,7 +20,7 @@ export function formatPath(path: Fault['path']): string {
 }
 
 /** Takes the value of an object's `spec` field. */
-export type SpecParser<Spec> = (raw: unknown) => { spec: Spec } | { faults: Fault[] };
+type SpecParser<Spec> = (raw: unknown) => { spec: Spec } | { faults: Fault[] };
 
 /** `root` starts the path of every fault. */
 export function specParser<Spec>(schema: z.ZodType<Spec>, root = ['spec']): SpecParser<Spec> {
