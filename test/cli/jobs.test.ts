@@ -36,6 +36,7 @@ describe('the commands for jobs', () => {
       'backfill a --from 2030-01-01 --to 2030-01-01 --dry-run --wait': 'cannot be used with',
       'status a -A': 'takes no name',
       'status team/a': 'Give its namespace with -n',
+      'status -n team/a': '--namespace: ',
       '--context prod validate -f examples': "unknown option '--context'",
     };
     const results = await Promise.all(Object.keys(cases).map((line) => cli(line.split(' '))));

@@ -39,9 +39,7 @@ describe("the kit's command line", () => {
     const printed = await scratch.run('node main.mjs run -f sources.yaml -o json 2>stderr', scratch.dir);
     expect(events(printed)).to.have.length(1);
     expect(events(printed)[0]).to.include({ id: 'a', team: 'x', data_base64: '/w==' });
-    expect(await scratch.run('cat stderr', scratch.dir)).to.match(
-      /"count":1,"source":"default\/a".*\nrate .*\n1 sent\n$/,
-    );
+    expect(await scratch.run('cat stderr', scratch.dir)).to.match(/"count":1,"source":"default\/a".*\n1 sent\n$/);
   });
 
   it('takes Secrets from its files, and manifests of a previous version', async () => {

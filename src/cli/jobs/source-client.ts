@@ -6,6 +6,7 @@ import type { Invocation } from '../../runtime/command/invocation.ts';
 import { ApiError, hasStatus } from '../../runtime/kube/api.ts';
 import { kubeConfigFor, type KubeFlags, type KubeTarget, loadKubeTarget } from '../../runtime/kube/kubeconfig.ts';
 import type { SourceObject } from '../../runtime/kube/source-object.ts';
+import { checkNamespaceOption } from '../../runtime/manifests/manifest-set.ts';
 import { redactUrls } from '../../runtime/telemetry/redact.ts';
 import { GROUP, KIND, NAMES, PLURAL, VERSION } from '../../sample/api/resource.ts';
 import type { Status } from '../../sample/api/status.ts';
@@ -38,6 +39,7 @@ export class SourceClient {
   }
 
   static async open(flags: KubeFlags, { env, signal }: Invocation): Promise<SourceClient> {
+    if (flags.namespace) checkNamespaceOption(flags.namespace);
     const target = loadKubeTarget(flags, env);
     const config = await kubeConfigFor(target, LOGIN_TIMEOUT_MS);
     return new SourceClient(config.makeApiClient(CustomObjectsApi), target, signal);

@@ -45,7 +45,8 @@ export class RunReport {
 
   #speed(elapsedMs: number): string[] {
     const latencies = this.#latenciesUs;
-    if (latencies.count === 0) return [];
+    // One answer makes no rate and no percentiles.
+    if (latencies.count < 2) return [];
     const seconds = elapsedMs / 1000;
     const [p50, p99, max] = [50, 99, 100].map((percent) => rounded(latencies.percentile(percent) / 1000));
     const rate = `rate ${rounded(this.#totals.sent / seconds)} a second over ${rounded(seconds)} s`;
