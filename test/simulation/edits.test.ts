@@ -1,8 +1,9 @@
 // A job does what its author last asked, whether or not a controller was running when they asked, and whether or not
 // the spec was valid. The clock starts at 10:00, and the job is daily. To keep the tests quick it is due at 10:03.
 import { expect } from 'chai';
+import { range } from '../support/sink.ts';
 import { START_MS } from '../support/virtual-clock.ts';
-import { accepted, conditionOf, progressOf, rollOut, running, runUntil, timesOf } from './one-source.ts';
+import { accepted, conditionOf, expectNoLoss, progressOf, rollOut, running, runUntil, timesOf } from './one-source.ts';
 import { DAY, MINUTE, SECOND } from './time.ts';
 import { World } from './world.ts';
 
@@ -107,6 +108,54 @@ describe('a spec that is mended after ticks have expired', () => {
     world.edit('job', MEND);
     await world.clock.run(15 * SECOND);
     expect(progressOf(world).skipped).to.equal(25);
+  });
+});
+
+describe('a source that is edited many times while its sink is away', () => {
+  // With these dates, a dozen schedules fill the status.
+  const excludeDates = range(400).map((day) => new Date(START_MS + (9 + day) * DAY).toISOString().slice(0, 10));
+  const secondsOf = (world: World) => timesOf(accepted(world)).map((timeMs) => (timeMs - START_MS) / SECOND);
+
+  it('lets an edit wait for room, says so, and then sends every tick', async () => {
+    const world = await running({ schedule: '* * * * * *', excludeDates }, () => 503);
+    for (const edits of range(20)) {
+      world.edit('job', { excludeDates: excludeDates.slice(edits + 1) });
+      await world.clock.run(2.1 * SECOND);
+    }
+    await rollOut(world);
+    await runUntil(world, MINUTE);
+    expect(conditionOf(world, 'Ready')).to.include({ status: 'False', reason: 'TooManyEdits' });
+    expect(JSON.stringify(world.source('job').status.pastAnchors).length).to.be.below(72 * 1024);
+
+    world.respond = () => 202;
+    await runUntil(world, 100.5 * SECOND);
+    expect(conditionOf(world, 'Ready').status).to.equal('True');
+    expect(secondsOf(world)).to.have.members(range(101));
+    expectNoLoss(world, 101);
+  });
+
+  it('obeys a suspension meanwhile, and has a daily job run at its last time only', async () => {
+    const world = await running({ schedule: '2 0 10 * * *', excludeDates }, () => 503);
+    for (const second of range(14).map((edits) => 3 + 4 * edits)) {
+      await runUntil(world, second * SECOND);
+      world.edit('job', { schedule: `${second + 3} 0 10 * * *` });
+    }
+    await world.clock.run(SECOND);
+    expect(conditionOf(world, 'Ready').reason).to.equal('TooManyEdits');
+    const owed = world.source('job').status.anchor.sequence;
+    world.edit('job', { suspend: true });
+    await runUntil(world, 70 * SECOND);
+    world.respond = () => 202;
+    await runUntil(world, 90 * SECOND);
+    expect([world.source('job').status.status, accepted(world)]).to.eql(['Suspended', []]);
+
+    world.respond = () => 503;
+    world.edit('job', { suspend: false, schedule: '2 10 * * *' });
+    await runUntil(world, 130 * SECOND);
+    world.respond = () => 202;
+    await runUntil(world, 3 * MINUTE);
+    expect(secondsOf(world)).to.have.members([...range(owed).map((tick) => 2 + 4 * tick), 120]);
+    expectNoLoss(world, owed + 1);
   });
 });
 

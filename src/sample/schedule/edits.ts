@@ -1,5 +1,8 @@
 // How a timeline takes in an edit. The edit counts from when its author made it, so a job does the same whether or not
 // a replica was running then, and whether or not the spec was valid.
+//
+// An edit waits if the status has no room for another schedule. The timeline is then suspended although the spec is
+// not, so that no tick of the replaced schedule falls due, and the ticks that are owed go on being sent.
 import { isDeepStrictEqual } from 'node:util';
 import { timeOfChange } from '../../runtime/kube/edit-times.ts';
 import type { SourceObject } from '../../runtime/kube/source-object.ts';
@@ -11,6 +14,9 @@ import type { Timeline } from './timeline.ts';
 
 const TIMING_FIELDS = timingSchema.keyof().options;
 const PATTERN_FIELDS = ['interval', 'schedule', 'timezone'];
+
+/** The reason of the condition Deployed while an edit waits. */
+export const TOO_MANY_EDITS = 'TooManyEdits';
 
 /** The timeline that goes on with this timing. It is `known` itself if nothing has changed. */
 export function timelineFor(
@@ -32,7 +38,10 @@ export function timelineFor(
     timeline = follow(unsuspended, anchor.timing, moment.createdMs - 1);
   }
   // The anchor was made from an earlier spec, whatever a restored object or another machine's clock says.
-  return follow(timeline, timing, Math.max(editedMsOf(object, anchor.timing, timing), anchor.epoch));
+  const edited = follow(timeline, timing, Math.max(editedMsOf(object, anchor.timing, timing), anchor.epoch));
+  // A suspension has no ticks, so it takes no room once it is replaced, and need not wait.
+  const mustWait = !timing.suspend && edited.isFull(oldestUnsettled);
+  return mustWait ? follow(known, withSuspend(anchor.timing, true), undefined) : edited;
 }
 
 export function withSuspend(timing: Timing, isSuspended: boolean): Timing {
@@ -60,10 +69,12 @@ function editedMsOf({ edits, status }: SourceObject, before: Timing, after: Timi
   const hasNewPattern = changed.some((field) => PATTERN_FIELDS.includes(field) && hasTime(field));
   const timed = changed.filter((field) => hasTime(field) || !(hasNewPattern && PATTERN_FIELDS.includes(field)));
   const editedMs = (edits && timeOfChange(after.suspend && !before.suspend ? ['suspend'] : timed, edits)) ?? Infinity;
+  const { reason, lastTransitionTime = '' } = findCondition(status?.conditions, 'Deployed') ?? {};
+  const refusedMs = Date.parse(lastTransitionTime) || Infinity;
+  if (reason === TOO_MANY_EDITS) return refusedMs;
   // An edit that mends a typo completes the edit that made it.
-  const deployed = findCondition(status?.conditions, 'Deployed');
-  const isMending = deployed?.reason === 'InvalidSpec' && before.suspend === after.suspend;
-  return isMending ? Math.min(editedMs, Date.parse(deployed.lastTransitionTime ?? '') + 999 || Infinity) : editedMs;
+  const isMending = reason === 'InvalidSpec' && before.suspend === after.suspend;
+  return isMending ? Math.min(editedMs, refusedMs + 999) : editedMs;
 }
 
 function wasCreatedSuspendedAfterItsStart(

@@ -4,7 +4,7 @@ import type { Anchor } from '../api/status.ts';
 import { type KnownTick, withRulesShownBy } from './anchor-rules.ts';
 import { Schedule } from './schedule.ts';
 
-/** Room for about 250 ordinary anchors. Past it, the oldest go, and the ticks that they owe count as skipped. */
+/** Room for about 250 ordinary anchors. */
 const MAX_PAST_CHARACTERS = 64 * 1024;
 
 export class Timeline {
@@ -34,16 +34,17 @@ export class Timeline {
     return this.#owing(this.schedules, oldestUnsettled).map(({ anchor }) => anchor);
   }
 
+  /** True if the status has no room for another schedule until some of the earlier ones owe nothing more. */
+  isFull(oldestUnsettled: number): boolean {
+    return JSON.stringify(this.pastAnchors(oldestUnsettled)).length > MAX_PAST_CHARACTERS;
+  }
+
   /** Goes on with this anchor. One of the current epoch replaces it, and one of a new epoch follows it. */
   with(anchor: Anchor, oldestUnsettled: number): Timeline {
     if (anchor === this.current.anchor) return this;
     const schedule = new Schedule(anchor);
-    const past = this.#owing(
-      [...this.schedules.filter(({ epoch }) => epoch < anchor.epoch), schedule],
-      oldestUnsettled,
-    );
-    while (JSON.stringify(past.map((each) => each.anchor)).length > MAX_PAST_CHARACTERS) past.shift();
-    return new Timeline([...past, schedule]);
+    const earlier = this.schedules.filter(({ epoch }) => epoch < anchor.epoch);
+    return new Timeline([...this.#owing([...earlier, schedule], oldestUnsettled), schedule]);
   }
 
   /** The number at which this epoch ended. Infinity if it is the current one. */

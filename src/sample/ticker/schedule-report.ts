@@ -9,7 +9,7 @@ import { storedVerdict } from '../../runtime/status/conditions.ts';
 import type { Status } from '../api/status.ts';
 import type { EventMaker, Source } from '../event/event.ts';
 import { hasSameTicks } from '../schedule/anchor.ts';
-import { asksToSuspend } from '../schedule/edits.ts';
+import { asksToSuspend, TOO_MANY_EDITS } from '../schedule/edits.ts';
 import { totalsOf } from './progress.ts';
 import type { ScheduledRuns, SchedulePlan } from './scheduled-runs.ts';
 import { clockLagOf, completed, formatAge, lagOf } from './verdicts.ts';
@@ -25,6 +25,12 @@ export interface ScheduleReport extends Omit<Plan<SampleSpecTypes>, 'inputs' | '
   schedule?: SchedulePlan;
   fields: Pick<Status, 'anchor' | 'pastAnchors' | 'progress'>;
 }
+
+const EDIT_WAITS = Problem.at(
+  ['status', 'pastAnchors'],
+  TOO_MANY_EDITS,
+  'is full, so the latest edit of the schedule waits until ticks of the earlier schedules are settled',
+);
 
 export function planSchedule(scheduled: ScheduledRuns, inputs: Inputs<SampleSpecTypes>, nowMs: number): ScheduleReport {
   const { object, source, prepared, sink } = inputs;
@@ -47,17 +53,18 @@ export function planSchedule(scheduled: ScheduledRuns, inputs: Inputs<SampleSpec
   }
   if (schedule === undefined) return standStill();
   const fields = fieldsOn(scheduled, schedule, nowMs);
+  const { current } = schedule.timeline;
   // Of a spec that cannot be used, only `suspend` is obeyed.
   if (source === undefined) {
-    const isToggled = isSuspended !== (anchor?.timing.suspend === true);
+    const isToggled = current.suspended !== (anchor?.timing.suspend === true);
     return isToggled ? { ...standStill(), fields, mustBeStored: true } : standStill();
   }
-  const { current } = schedule.timeline;
   return {
     schedule,
     fields,
     completed: completed(current, schedule.cursor, source),
-    isSuspended: current.suspended,
+    isSuspended,
+    problem: current.suspended && !isSuspended ? EDIT_WAITS : undefined,
     mustBeStored: !hasSameTicks(current.anchor, anchor),
   };
 }

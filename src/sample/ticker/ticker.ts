@@ -85,13 +85,14 @@ export class Ticker implements Worker<SampleTypes> {
 
     // 1. Which schedule does the spec call for?
     const { fields, ...report } = planSchedule(this.scheduled, inputs, nowMs);
+    const anchor = report.problem ? undefined : fields.anchor;
 
     // 2. Which manual runs do the annotations ask for, or cancel?
     const manual = this.#manual ?? (hasRequests(object) ? this.#newManualRuns() : undefined);
-    const requests = manual && planRequests(object, manual, report.schedule && fields.anchor, nowMs);
+    const requests = manual && planRequests(object, manual, report.schedule && anchor, nowMs);
 
     // 3. What has a suspension missed?
-    const missed = planMissed(object, fields.anchor, nowMs);
+    const missed = planMissed(object, anchor, nowMs);
 
     return {
       ...report,
@@ -135,7 +136,7 @@ export class Ticker implements Worker<SampleTypes> {
     }
 
     for (const track of tracks) track.series.maker = prepared;
-    if (source && prepared && sink && schedule) this.#resume(tracks[0], schedule, source.spec, sink);
+    if (source && prepared && sink && schedule) this.#resume(tracks[0], source.spec, sink);
     else for (const track of tracks) track.outbox.pause();
   }
 
@@ -199,14 +200,14 @@ export class Ticker implements Worker<SampleTypes> {
     if (this.gate) [this.gate.tracks, this.gate.isForbid] = [isForbid ? tracks : runs, isForbid];
   }
 
-  #resume(scheduled: Track, { timeline }: SchedulePlan, spec: Spec, resolved: Sink): void {
+  #resume(scheduled: Track, spec: Spec, resolved: Sink): void {
     const { gate } = this;
     const sink = gate?.isForbid ? resolved.withDefaultTimeout(FORBID_TIMEOUT_MS) : resolved;
     if (gate) gate.timeoutMs = sink.timeoutMs;
     const resume = (track: Track, pace?: Partial<OutboxOptions>): void =>
       track.outbox.resume({ sink, hasChosenDeadline: Boolean(spec.catchUp), ...(gate?.guard(track, pace) ?? pace) });
 
-    if (timeline.current.suspended) scheduled.outbox.pause();
+    if (spec.suspend) scheduled.outbox.pause();
     else resume(scheduled);
     for (const manual of this.#manual?.running ?? []) {
       manual.series.catchUpMs = catchUpMsOf(spec);
