@@ -28,11 +28,17 @@ export class Schedule {
     this.#end = suspend ? sequence : Math.max(sequence, count);
   }
 
-  /** True for a one-shot, and if ticks are a minute or more apart. */
+  /** True if `count` allows one tick: in all, or in this epoch, as when a finished one-off is used again. */
+  get isOneOff(): boolean {
+    const { count } = this.anchor.timing;
+    return count === 1 || count === this.first + 1;
+  }
+
+  /** True for a one-off, and if ticks are a minute or more apart. */
   get isSparse(): boolean {
     const isFarFromNext = (index: number): boolean =>
       !(this.#grid.timeMs(index + 1) - this.#grid.timeMs(index) < 60_000);
-    return (this.#isSparse ??= this.anchor.timing.count === 1 || (isFarFromNext(0) && isFarFromNext(1)));
+    return (this.#isSparse ??= this.isOneOff || (isFarFromNext(0) && isFarFromNext(1)));
   }
 
   /** When the tick with this number, `first` or later, is due. Infinity if there is no such tick. */

@@ -73,13 +73,13 @@ export class MissedRuns {
 /** What this anchor's schedule would be without its suspension, if that makes a job miss runs. */
 function scheduleHeldBackBy(anchor: Anchor): Schedule | undefined {
   const { timing, previousTime } = anchor;
-  // An interval that never began has no times yet, and a one-off is sent when it is resumed.
+  // An interval that never began has no times yet.
   const hasTimes = startsByItself(timing) || previousTime !== undefined;
-  const isOneOff = timing.count === 1 && timing.schedule === undefined;
-  if (!timing.suspend || !hasTimes || isOneOff) return undefined;
+  if (!timing.suspend || !hasTimes) return undefined;
   try {
     const schedule = new Schedule({ ...anchor, timing: withSuspend(timing, false) });
-    return schedule.isSparse ? schedule : undefined;
+    const isSentOnResume = schedule.isOneOff && timing.schedule === undefined;
+    return schedule.isSparse && !isSentOnResume ? schedule : undefined;
   } catch {
     // The plan for the schedule reports an anchor that cannot be used.
     return undefined;

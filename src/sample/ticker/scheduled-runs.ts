@@ -19,6 +19,7 @@ import { Timeline } from '../schedule/timeline.ts';
 import type { Position } from './checkpoint.ts';
 import { cursorFromTotals } from './progress.ts';
 import { catchUpMsOf, ScheduledSeries } from './scheduled-series.ts';
+import { LAST_TICK_PATIENCE_MS } from './tick-series.ts';
 
 /** No replica's clock is taken to be further ahead than this. */
 const MAX_SKEW_MS = 3600_000;
@@ -105,7 +106,13 @@ export class ScheduledRuns {
       return Timeline.of(replacementAnchor(timing, lost, moment.nowMs));
     }
     if (!startsByItself(timing)) return isReady ? Timeline.of(anchorFor(timing, undefined, moment)) : undefined;
-    if (timing.suspend || !wasSuspended(object)) return Timeline.of(anchorFor(timing, undefined, moment));
+    const running = Timeline.of(anchorFor(withSuspend(timing, false), undefined, moment));
+    // A one-off whose deadline has passed since its creation has lost its status, and has most likely been sent. Its tick
+    // keeps its time, and so expires. A suspension that counted from the creation would move the tick to the resumption.
+    const dueMs = timing.count === 1 ? running.timeMs(0) : Infinity;
+    if (moment.createdMs <= dueMs && dueMs + LAST_TICK_PATIENCE_MS < moment.nowMs) return running;
+    if (timing.suspend) return Timeline.of(anchorFor(timing, undefined, moment));
+    if (!wasSuspended(object)) return running;
     // This anchor has no ticks. Its epoch is the creation, so that the resumption can count from any time since.
     return Timeline.of({ ...anchorFor(withSuspend(timing, true), undefined, moment), epoch: moment.createdMs });
   }

@@ -25,9 +25,8 @@ export function lagOf(
   const behindMs = nowMs - series.dueAtMs(oldestUnsettled);
   if (behindMs <= LAGGING_AFTER_MS) return undefined;
   const tick = series.tick(oldestUnsettled);
-  // The only tick of a one-shot has no period, although its grid does.
-  const isOneShot = series.timeline.current.anchor.timing.count === 1;
-  const periodMs = isOneShot ? 0 : (tick.nextMs() ?? tick.timeMs) - tick.timeMs;
+  // The only tick of a one-off has no period, although its grid does.
+  const periodMs = series.timeline.current.isOneOff ? 0 : (tick.nextMs() ?? tick.timeMs) - tick.timeMs;
   if (isUnderWay && behindMs <= 2 * periodMs) return undefined;
   const message = `the oldest tick that is not settled is ${formatAge(behindMs)} late`;
   return Problem.at(['status', 'progress', 'behind'], 'Lagging', message);
