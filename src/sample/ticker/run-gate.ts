@@ -84,11 +84,13 @@ export class RunGate {
 
   /** Quick runs go on while a handover waits for a slow one. Any other run is left to the next owner. */
   #handoverAllowsAtMs(): number {
-    const { handover, drainAllowanceMs, clock } = this.context;
+    const { handover, drainAllowanceMs, clock, health } = this.context;
     if (handover === 'none') return 0;
     const nowMs = clock.nowMs();
     const slowestMs = Math.max(this.source.log?.slowestRunMs ?? 0, this.lastDurationMs, nowMs - this.openSinceMs);
-    return Math.max(MIN_EXPECTED_MS, 2 * slowestMs) <= drainAllowanceMs ? 0 : nowMs + ASK_AGAIN_MS;
+    // Until a run has succeeded, nothing tells how long one takes.
+    const expectedMs = health.lastSuccessMs > 0 ? Math.max(MIN_EXPECTED_MS, 2 * slowestMs) : Infinity;
+    return expectedMs <= drainAllowanceMs ? 0 : nowMs + ASK_AGAIN_MS;
   }
 
   /** The event that has been due for longest goes first, once no other is under way. */

@@ -59,7 +59,7 @@ describe('a clean handover', () => {
 
   it("lets the bucket's other sources go on sending meanwhile, quick jobs too", async () => {
     const job = await running(DAILY, 4 * MINUTE);
-    const specs = [FAST, { schedule: '* * * * *' }, { ...FAST, ...FORBID }];
+    const specs = [FAST, { interval: '1m' }, { ...FAST, ...FORBID }];
     for (const [index, spec] of specs.entries()) job.world.create(NEIGHBOURS[index]!, spec, 'team');
     await job.run(2 * SECOND);
     await job.replace('terminate', 5 * MINUTE);
@@ -83,6 +83,14 @@ describe('a clean handover', () => {
     const attempts = attemptsOf(job, NEIGHBOURS[0]!);
     expect(attempts.map(({ status }) => status)).to.eql([202, 202]);
     expect(attempts[1]!.replica).to.equal(job.world.replicas[0]);
+  });
+
+  it("leaves a job's first run to the next owner, since it may take any time", async () => {
+    const job = await running(DAILY, 2 * MINUTE);
+    job.world.respond = () => ({ status: 202, delayMs: 290 * SECOND });
+    job.world.create(NEIGHBOURS[0]!, { schedule: '2 10 * * *' }, 'team');
+    await job.replace('terminate', 8 * MINUTE);
+    expect(attemptsOf(job, NEIGHBOURS[0]!).map(({ status }) => status)).to.eql([202]);
   });
 
   it('holds no tick back past its deadline', async () => {
