@@ -1075,7 +1075,7 @@ spec:
                       description: Why sends or renders fail. Cleared when they succeed again.
                       type: string
                     failingSince:
-                      description: When a job's sends began to fail. Cleared by the next success.
+                      description: When a job's sends began to fail. Cleared by the next success, or if they are cancelled.
                       type: string
                     givenUpTime:
                       description: When a job's run was last given up. Cleared by the next success.

@@ -1,6 +1,7 @@
 // The controller's wiring. Everything that can change a source's fate puts its key on one queue, and the queue calls
 // `reconcile`. Time and the network are arguments, so a simulation can run all of this on a virtual clock.
 import { Scheduler } from '../delivery/scheduler.ts';
+import { CANCELLED } from '../delivery/settlement.ts';
 import { Admission } from '../fairness/admission.ts';
 import type { FairQueue } from '../fairness/fair-queue.ts';
 import { ROLLOUT_MS, sourceMemoryBytes } from '../fairness/limits.ts';
@@ -106,7 +107,9 @@ export class Controller<T extends KindTypes> {
       onProgress: (key, isUrgent) => statuses.requestTurn(key, isUrgent),
       onFirstAttempt: (latenessMs) => meter.started(latenessMs),
       onSettled: (source, settled) => {
-        meter.settled(source.namespace, settled.outcome, settled.count, source.name);
+        // The alerts watch this metric, and what a user has cancelled is no reason for one.
+        const { outcome, count, loss } = settled;
+        if (loss?.cause !== CANCELLED) meter.settled(source.namespace, outcome, count, source.name);
         losses.add(source, settled);
       },
       announce: (source, notice) => recorder.record(source, notice),

@@ -40,7 +40,7 @@ export interface Reading {
 
 /** Both times are cleared by the next success, and survive a change of replica. */
 export interface JobReading {
-  /** When its sends began to fail. */
+  /** When its sends began to fail. Cancelling the runs that fail clears it too. */
   failingSinceMs: number | undefined;
   /** When a run was last given up, dead-lettered or skipped. One that a user cancelled does not count. */
   givenUpAtMs: number | undefined;

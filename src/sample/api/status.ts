@@ -36,7 +36,7 @@ const progress = z.object({
   ...totals,
   lastSuccessTime: text('When the sink last acknowledged an event.'),
   lastError: text('Why sends or renders fail. Cleared when they succeed again.'),
-  failingSince: text("When a job's sends began to fail. Cleared by the next success."),
+  failingSince: text("When a job's sends began to fail. Cleared by the next success, or if they are cancelled."),
   givenUpTime: text("When a job's run was last given up. Cleared by the next success."),
   nextTickTime: text('When the next tick was due, as of this report.'),
   behind: text('How late the oldest unsettled tick was, as of this report, such as 0s or 27s.'),

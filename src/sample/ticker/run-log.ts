@@ -89,6 +89,7 @@ export class RunLog {
   onOutcome({ outcome, cause }: Settlement, nowMs: number): void {
     if (outcome === 'sent') this.#failingSinceMs = this.#givenUpAtMs = undefined;
     else if (cause !== CANCELLED) this.#givenUpAtMs = nowMs;
+    else if (!this.tracks?.some(({ outbox }) => outbox.hasFailures)) this.#failingSinceMs = undefined;
   }
 
   record(series: TickSeries, settlement: Settlement, nowMs: number): void {

@@ -17,7 +17,8 @@ describe('a cancel', () => {
     expect(job.request).to.deep.include({ state: 'Cancelled', progress: { sent, failed: 0, skipped: 365 - sent } });
     expect(job.status.lastCancel.request).to.equal(now);
     expect(job.world.deadLetters).to.eql([]);
-    expect(job.world.outcomes).to.include({ sent: sent + 1, skipped: 365 - sent });
+    // The alerts watch these, and what a user has cancelled is no reason for one.
+    expect(job.world.outcomes).to.include({ sent: sent + 1, skipped: 0 });
     // The history has what was sent by mistake, and the schedule has gone on.
     expect(job.status.history.map(({ time }) => time)).to.eql(timesOf(job.attempts).toReversed());
     expect(job.events('EventsSkipped').at(-1).message).to.match(/were skipped: cancelled on request$/);
@@ -43,6 +44,17 @@ describe('a cancel', () => {
     expect(job.attempts).to.eql(job.manual);
     await job.run(MINUTE);
     expect(job.attempts.map(({ status }) => status)).to.eql([502, 202]);
+  });
+
+  it('ends the alert for a failing run, unless another run still fails', async () => {
+    const job = await Job.start(DAILY);
+    job.world.respond = () => 500;
+    await job.trigger(job.now, 2 * MINUTE);
+    const { failingSince } = job.status.progress;
+    await job.cancel(job.now, 15 * SECOND);
+    expect(job.status.progress.failingSince).to.be.a('string').and.equal(failingSince);
+    await job.cancel(`${job.now} all`, 15 * SECOND);
+    expect(job.status.progress).not.to.have.any.keys('failingSince', 'givenUpTime');
   });
 
   it('makes no further attempt when the open request fails, and sends no dead letter that waits', async () => {
