@@ -14,7 +14,7 @@ import {
 } from '../../src/runtime/sharding/checkpoint-format.ts';
 import { BUCKET_COUNT, bucketIndexOf, shareOf } from '../../src/runtime/sharding/shares.ts';
 import { eventId, idNamespaceOf } from '../../src/sample/event/id.ts';
-import { withRules } from '../../src/sample/schedule/anchor-rules.ts';
+import { withRecordedRules } from '../../src/sample/schedule/anchor-rules.ts';
 import { earlierOffsetsOf } from '../../src/sample/schedule/earlier-offsets.ts';
 import { Schedule } from '../../src/sample/schedule/schedule.ts';
 import { decodeCheckpoint, encodeCheckpoint } from '../../src/sample/ticker/checkpoint.ts';
@@ -89,7 +89,7 @@ describe('anchors, versions 2 and 3', () => {
   it('are written only for ticks that an older version cannot hold', () => {
     for (const { anchor } of [...fixture.anchors, ...anchors]) {
       const { version, ...rest } = anchor;
-      expect(withRules(rest, Date.parse(anchor.time)).version).to.equal(version);
+      expect(withRecordedRules(rest, Date.parse(anchor.time)).version).to.equal(version);
     }
   });
 });

@@ -27,8 +27,6 @@ export interface CancelRequest {
   /** The annotation's words, as `status.lastCancel` shows them. */
   request: string;
   nowMs: number;
-  /** It also drops the scheduled ticks that wait. */
-  isAll: boolean;
 }
 
 const WORD = /[^ \t\r\n]+/g;
@@ -83,7 +81,7 @@ export function cancelRequestIn(annotations: Record<string, string> | undefined)
   const text = annotations?.[annotationOf('cancel')];
   if (!text || !CANCEL_RULE.check(text)) return undefined;
   const words = wordsOf(text);
-  return { request: words.join(' '), nowMs: parseDatetimeMs(words[0] ?? '') ?? NaN, isAll: words.length > 1 };
+  return { request: words.join(' '), nowMs: parseDatetimeMs(words[0] ?? '') ?? NaN };
 }
 
 /** NOW alone, or NOW FROM TO. */

@@ -122,7 +122,7 @@ const fields = z.object({
     .optional(),
 });
 
-export const specSchema = withRules(
+const specSchema = withRules(
   fields.describe('What to send, when, and where to.'),
   ...scheduleRules,
   ...webhookRules,

@@ -15,7 +15,7 @@ const RECORD_AHEAD_MS = 3 * YEAR_MS;
 const MIN_AHEAD_MS = YEAR_MS;
 const MAX_BEHIND_MS = 100 * YEAR_MS;
 
-type UnruledAnchor = Omit<Anchor, 'version' | 'offsets'>;
+type AnchorWithoutRules = Omit<Anchor, 'version' | 'offsets'>;
 
 /** A tick as the replica that ran a source last computed it. */
 export interface KnownTick {
@@ -25,7 +25,11 @@ export interface KnownTick {
 }
 
 /** A new anchor, with the record of its rules. */
-export function withRules(anchor: UnruledAnchor, nowMs: number, { zone } = latestRules(anchor.timing)): Anchor {
+export function withRecordedRules(
+  anchor: AnchorWithoutRules,
+  nowMs: number,
+  { zone } = latestRules(anchor.timing),
+): Anchor {
   const { version, offsets } = recordRules(anchor.timing, zone.rules, spanOf(anchor, nowMs));
   return { version, ...anchor, ...(offsets !== undefined && { offsets }) };
 }
@@ -64,8 +68,8 @@ export function rulesAfter(previous: Anchor, timing: Timing, atMs: number): Rule
 }
 
 /**
- * An anchor with no record is read by the earlier offsets. But the release that stored it may have run on a Node that
- * had the shipped ones already. A tick that it computed shows that, and the anchors are then given a record of those.
+ * An anchor with no record of its offsets is read by those in earlier-offsets.ts. But the release that stored it may have
+ * run on a Node with newer zone rules. If a known tick fits only the rules that this release ships, record those instead.
  */
 export function withRulesShownBy(known: KnownTick[], anchors: Anchor[]): Anchor[] {
   const recorded = anchors.map(withShippedOffsets);
@@ -90,7 +94,7 @@ function hasTick(anchors: Anchor[], { timeMs, sequence }: KnownTick): boolean {
 }
 
 /** From the earliest time that the anchor's ticks, or the one before them, depend on. */
-function spanOf({ time, originTime, previousTime, timing }: UnruledAnchor, nowMs: number): Span {
+function spanOf({ time, originTime, previousTime, timing }: AnchorWithoutRules, nowMs: number): Span {
   const origin = timing.interval === undefined ? undefined : (timing.startAt ?? originTime);
   const timesMs = [time, origin ?? time, previousTime ?? time].map(Date.parse);
   return { fromMs: Math.max(nowMs - MAX_BEHIND_MS, Math.min(nowMs, ...timesMs)), untilMs: nowMs + RECORD_AHEAD_MS };

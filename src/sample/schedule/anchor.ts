@@ -9,7 +9,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Anchor } from '../api/status.ts';
 import type { Timing } from '../api/timing.ts';
-import { followsLatestRules, rulesAfter, withLongerRecord, withRules } from './anchor-rules.ts';
+import { followsLatestRules, rulesAfter, withLongerRecord, withRecordedRules } from './anchor-rules.ts';
 import { Schedule } from './schedule.ts';
 import { earliestStartAfter, originAfter } from './timing-grid.ts';
 
@@ -67,7 +67,7 @@ export function anchorFor(timing: Timing, previous: Anchor | undefined, moment: 
     ...(previousMs > -Infinity && { previousTime: new Date(previousMs).toISOString() }),
     timing,
   };
-  return withRules(anchor, moment.nowMs, rules);
+  return withRecordedRules(anchor, moment.nowMs, rules);
 }
 
 /** True if `anchor` is the stored one, with at most a longer record of its zone's offsets. */
@@ -81,7 +81,7 @@ export function startsByItself({ interval, startAt }: Timing): boolean {
 }
 
 /** What is known of a source whose anchor is lost: its epoch, and the first tick that it has not settled. */
-export interface Remains {
+export interface LostAnchor {
   epoch: number;
   sequence: number;
   /** Infinity if the lost anchor had no such tick, and undefined if that is not known. */
@@ -89,11 +89,11 @@ export interface Remains {
 }
 
 /** An anchor that goes on from where a lost one stood. It waits no longer than one interval, whatever that one did. */
-export function replacementAnchor(timing: Timing, lost: Remains, nowMs: number): Anchor {
+export function replacementAnchor(timing: Timing, lost: LostAnchor, nowMs: number): Anchor {
   const resumeMs = Math.min(lost.timeMs ?? nowMs, earliestStartAfter(timing, nowMs));
   const time = new Date(Math.max(resumeMs, timeOrNever(timing.startAt))).toISOString();
   const epoch = Math.max(nowMs, lost.epoch + 1);
-  return withRules({ epoch, sequence: lost.sequence, time, timing }, nowMs);
+  return withRecordedRules({ epoch, sequence: lost.sequence, time, timing }, nowMs);
 }
 
 function firstAnchor(timing: Timing, { nowMs, generation, createdMs }: Moment): Anchor {
@@ -103,7 +103,7 @@ function firstAnchor(timing: Timing, { nowMs, generation, createdMs }: Moment): 
   if (timing.interval === undefined || closedEarlier) timeMs = Math.max(timeMs, createdMs);
   // This anchor follows from the unedited object alone. If it is ever made again, it gives the same ids again.
   const epoch = generation === 1 && startsByItself(timing) ? createdMs : nowMs;
-  return withRules({ epoch, sequence: 0, time: new Date(timeMs).toISOString(), timing }, nowMs);
+  return withRecordedRules({ epoch, sequence: 0, time: new Date(timeMs).toISOString(), timing }, nowMs);
 }
 
 function withoutEnd(timing: Timing): Timing {

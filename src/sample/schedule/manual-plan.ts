@@ -17,10 +17,10 @@ import { Schedule } from './schedule.ts';
 import { GridTick, type Tick, type TickOrigin } from './tick.ts';
 import { timesAround } from './timing-grid.ts';
 
-type Plan = NonNullable<RequestStatus['plan']>;
+type StoredPlan = NonNullable<RequestStatus['plan']>;
 
 /** A TO that is no further ahead than this means the present, on a clock that is a little fast. */
-const MAX_SKEW_MS = 10_000;
+const STILL_NOW_MS = 10_000;
 
 export function planRequest(manual: ManualRequest, anchor: Anchor, createdMs: number, nowMs: number): RequestStatus {
   const { kind, request, times } = manual;
@@ -41,7 +41,7 @@ export function planRequest(manual: ManualRequest, anchor: Anchor, createdMs: nu
   }
 
   const fromMs = Math.max(0, times.fromMs, timing.startAt ? Date.parse(timing.startAt) : 0);
-  const isUpToNow = times.toMs <= nowMs + MAX_SKEW_MS;
+  const isUpToNow = times.toMs <= nowMs + STILL_NOW_MS;
   const toMs = Math.min(times.toMs, lastTimeMs(anchor), isUpToNow ? nowMs : Infinity);
   const anchorTime = anchorTimeAt(anchor, (fromMs + toMs) / 2);
   // Calendar days keep the time of day that their origin had on the anchor's clock.
@@ -89,7 +89,7 @@ export class ManualTicks {
   /** Throws for a plan that was edited into nonsense. */
   constructor(
     private readonly request: RequestName,
-    plan: Plan,
+    plan: StoredPlan,
   ) {
     const { acceptedTime, anchorTime, firstTime, timing, version = 2, offsets } = plan;
     if ([acceptedTime, anchorTime, firstTime].map(Date.parse).some(Number.isNaN)) {

@@ -19,7 +19,7 @@ import { earlierOffsetsOf } from './earlier-offsets.ts';
  * The newest anchor format that this release reads. Version 2 added calendar days and excluded dates. Version 3 is for
  * any anchor whose ticks a release that knows only version 2 would get wrong.
  */
-export const LATEST_ANCHOR_VERSION = 3;
+const LATEST_ANCHOR_VERSION = 3;
 
 const DAY_NS = BigInt(DAY_MS) * 1_000_000n;
 /** A record starts this long before the first time that matters, because a day's ticks depend on the day before. */

@@ -4,7 +4,7 @@ import type { Clock } from '../../runtime/clock.ts';
 import type { Outbox, OutboxListener, OutboxOptions } from '../../runtime/delivery/outbox.ts';
 
 /** A request that is still open after this long has surely arrived. */
-const SLOW_ANSWER_MS = 1000;
+const SURELY_ARRIVED_MS = 1000;
 /** How long an event that finds the sink unavailable holds back the next. An error such as a 500 holds back none. */
 const OUTAGE_MS = 300_000;
 
@@ -38,7 +38,7 @@ export class BackfillPace {
 
   optionsFor(outbox: Outbox): Partial<OutboxOptions> {
     const notBeforeMs = (isRetry: boolean): number => {
-      const afterLatestMs = (outbox.lastStartMs ?? -Infinity) + SLOW_ANSWER_MS;
+      const afterLatestMs = (outbox.lastStartMs ?? -Infinity) + SURELY_ARRIVED_MS;
       // An event that was just given up waits for no retry, so it holds back nothing.
       return isRetry || !outbox.isBusy ? afterLatestMs : Math.max(afterLatestMs, this.#heldUntilMs ?? 0);
     };

@@ -79,7 +79,7 @@ function lastOfEachKind(runs: Run[]): Run[] {
   return runs.filter((run) => kept.has(run));
 }
 
-/** For the runs of one kind, when the stored ones go from `before` to `after`. */
+/** The `unreported` runs that the status still lacks, now that its runs of this kind have gone from `before` to `after`. */
 function stillUnreported(unreported: Run[], before: Run[], after: Run[]): Run[] {
   if (startsWith(after, [...unreported, ...before].slice(0, MAX_RUNS))) return [];
   // Two backfills of one tick look alike, so a run counts as stored only if the stored runs have changed.

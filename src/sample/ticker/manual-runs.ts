@@ -17,7 +17,7 @@ import { LAST_TICK_PATIENCE_MS, TickSeries, type Track } from './tick-series.ts'
 /** Its series and its outbox, with a few events waiting. */
 const RUNNING_REQUEST_BYTES = 6 * 1024;
 
-export class ManualSeries extends TickSeries {
+class ManualSeries extends TickSeries {
   catchUpMs = 0;
   readonly #ticks: ManualTicks;
   readonly #acceptedMs: number;
@@ -58,7 +58,7 @@ export class ManualRuns implements KnownRequests {
 
   constructor(
     private readonly context: WorkerContext,
-    private readonly listenerFor: (series: ManualSeries) => OutboxListener,
+    private readonly listenerFor: (series: TickSeries) => OutboxListener,
     /** From the previous owner's checkpoint. */
     private readonly inherited: ReadonlyMap<number, Cursor>,
   ) {}
@@ -75,7 +75,7 @@ export class ManualRuns implements KnownRequests {
 
   /** Cancels or closes the outboxes of the requests that are over. */
   follow({ known, cancelled, lastCancel }: RequestsPlan): void {
-    // It is the outbox that reports which events were skipped, even of a request that never ran on this replica.
+    // Only an outbox reports skipped events, so a cancelled request gets one even if it never ran on this replica.
     this.open(cancelled);
     [this.known, this.lastCancel] = [known, lastCancel];
     for (const [id, { outbox }] of this.#running) {

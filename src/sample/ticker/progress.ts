@@ -4,12 +4,12 @@ import { type Cursor, NO_PROGRESS, sentCount, shorten } from '../../runtime/deli
 import { countIn, type Range, RangeList } from '../../runtime/delivery/ranges.ts';
 import type { Totals } from '../api/status.ts';
 
-const MAX_RANGES = 256;
+const MAX_RANGES_IN_STATUS = 256;
 
 export function totalsOf(exact: Cursor): Totals {
   const plain = new RangeList();
   for (const { from, to } of exact.unsettled) plain.add(tried(from, to));
-  const cursor = shorten({ ...exact, unsettled: plain.ranges }, MAX_RANGES);
+  const cursor = shorten({ ...exact, unsettled: plain.ranges }, MAX_RANGES_IN_STATUS);
   const unsettled = cursor.unsettled.flatMap(({ from, to }) => (to - from === 1 ? [from] : [from, 1 - to]));
   const { failed, skipped } = cursor;
   return { sent: sentCount(cursor), failed, skipped, unsettled: unsettled.length > 0 ? unsettled : undefined };

@@ -85,7 +85,7 @@ export function planRequests(
   // After a status was wiped, the checkpoint may say that a request which looks new is done.
   const all = [...earlier, ...withProgress(answered, own, isCancelled)];
   return {
-    // One that was forgotten while the status still has it would be adopted, and carried out, again.
+    // Remember a dropped request until the status has dropped it too, or the next plan would adopt and repeat it.
     known: all.filter((request) => !dropped.has(request) || storedIds.has(idOf(request))),
     shown: all.filter((request) => !dropped.has(request)),
     cancelled: [...own.known, ...adopted, ...answered].filter((request) => request.plan && isCancelled(request)),

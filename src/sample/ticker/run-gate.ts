@@ -76,13 +76,13 @@ export class RunGate {
     return Math.max(this.busyUntilMs, this.#handoverAllowsAtMs());
   }
 
-  /** A new run may overlap the previous owner's. */
+  /** Without `Forbid`, a new run may overlap the previous owner's request, so only a handover holds it back. */
   #startAtMs({ series, outbox }: Track): number {
     const allowedAtMs = this.#handoverAllowsAtMs();
     return allowedAtMs && Math.min(allowedAtMs, series.deadlineMs(outbox.next) - LAST_CHANCE_MS);
   }
 
-  /** Quick runs go on while a handover waits for a slow one. Any other run is left to the next owner. */
+  /** 0 if a run may start now. Quick runs go on while a handover waits for a slow one. Any other is left to the next owner. */
   #handoverAllowsAtMs(): number {
     const { handover, drainAllowanceMs, clock, health } = this.context;
     if (handover === 'none') return 0;

@@ -16,6 +16,7 @@ import type { TickSeries, Track } from './tick-series.ts';
 /** A run that ends sooner than this costs one write of the status, and not two. */
 const SHOW_RUNNING_AFTER_MS = 1000;
 const MAX_ANSWER_LENGTH = 256;
+/** The memory of an empty log, and of the gate beside it. */
 const LOG_BYTES = 600;
 const NO_RUNS: Run[] = [];
 
@@ -126,7 +127,7 @@ export class RunLog {
   }
 }
 
-/** What a log takes beside the history itself: the last answers of the runs that are not settled, and its gate. */
+/** What a log takes beside the history itself: the last answers of the runs that are not settled. */
 export function sizeOfRunLog(history: Run[] | undefined): number {
   return history ? LOG_BYTES + 2 * sizeOf(history.filter((run) => !isSettled(run))) : 0;
 }

@@ -22,7 +22,7 @@ import { catchUpMsOf, ScheduledSeries } from './scheduled-series.ts';
 import { LAST_TICK_PATIENCE_MS } from './tick-series.ts';
 
 /** No replica's clock is taken to be further ahead than this. */
-const MAX_SKEW_MS = 3600_000;
+const MAX_CLOCK_LEAD_MS = 3600_000;
 
 /** Which schedule to follow, and from where. */
 export interface SchedulePlan {
@@ -45,15 +45,11 @@ export class ScheduledRuns {
     private inherited: Position | undefined,
   ) {}
 
-  get timeline(): Timeline | undefined {
-    return this.series?.timeline;
-  }
-
   get position(): Position | undefined {
-    const { timeline, outbox } = this;
-    if (timeline === undefined || outbox === undefined) return this.inherited;
+    const { series, outbox } = this;
+    if (series === undefined || outbox === undefined) return this.inherited;
     const { cursor } = outbox;
-    return { epoch: timeline.current.epoch, cursor, resumeMs: this.series!.timeMs(firstUnsettled(cursor)) };
+    return { epoch: series.timeline.current.epoch, cursor, resumeMs: series.timeMs(firstUnsettled(cursor)) };
   }
 
   /**
@@ -113,14 +109,15 @@ export class ScheduledRuns {
     if (moment.createdMs <= dueMs && dueMs + LAST_TICK_PATIENCE_MS < moment.nowMs) return running;
     if (timing.suspend) return Timeline.of(anchorFor(timing, undefined, moment));
     if (!wasSuspended(object)) return running;
-    // This anchor has no ticks. Its epoch is the creation, so that the resumption can count from any time since.
+    // It was suspended, and resumed before it had an anchor. This anchor has no ticks.
+    // Its epoch is the creation, so that the resumption can count from any time since.
     return Timeline.of({ ...anchorFor(withSuspend(timing, true), undefined, moment), epoch: moment.createdMs });
   }
 
   /** The anchors and the progress of the status, unless this replica knows of a later epoch. */
   #latestKnown(status: Status | undefined): { timeline: Timeline | undefined; stored: Cursor } {
     const { anchor, pastAnchors, progress } = status ?? {};
-    const own = this.timeline;
+    const own = this.series?.timeline;
     const knownEpoch = own?.current.epoch ?? this.inherited?.epoch ?? 0;
     if (anchor === undefined || anchor.epoch < knownEpoch || isDeepStrictEqual(anchor, own?.current.anchor)) {
       return { timeline: own, stored: NO_PROGRESS };
@@ -129,7 +126,7 @@ export class ScheduledRuns {
       anchor.epoch === own?.current.epoch
         ? own.with(anchor, this.outbox?.oldest ?? 0)
         : Timeline.of(anchor, pastAnchors, knownTicks(this.inherited, progress));
-    const limit = timeline.current.firstAfter(this.context.clock.nowMs() + MAX_SKEW_MS);
+    const limit = timeline.current.firstAfter(this.context.clock.nowMs() + MAX_CLOCK_LEAD_MS);
     return { timeline, stored: cursorFromTotals(progress, limit) };
   }
 

@@ -129,7 +129,7 @@ export class Ticker implements Worker<SampleTypes> {
       return;
     }
     const tracks: [Track, ...Track[]] = [{ series, outbox }, ...(this.#manual?.running ?? [])];
-    this.#watchOver(tracks, series.timeline.current.isSparse, inputs);
+    this.#assignTracks(tracks, series.timeline.current.isSparse, inputs);
     const cancelledMs = ticksCancelledUpToMs(requests?.lastCancel);
     if (cancelledMs !== undefined) {
       outbox.cancelBelow(firstWhere(outbox.oldest, (index) => series.timeMs(index) > cancelledMs));
@@ -181,7 +181,7 @@ export class Ticker implements Worker<SampleTypes> {
     return encodeCheckpoint(checkpoint, maxBytes);
   }
 
-  /** For the checkpoint. Undefined if there are none, or more than it has room for. */
+  /** The settled runs that the status lacks. Undefined if there are none, or more than the checkpoint has room for. */
   #unreported(maxRuns: number): Unreported | undefined {
     const history = this.log?.history;
     if (history === undefined || history.unreportedCount === 0 || history.unreportedCount > maxRuns) return undefined;
@@ -190,14 +190,16 @@ export class Ticker implements Worker<SampleTypes> {
 
   // Following a plan.
 
-  /** Tells the log which tracks have a job's runs. The gate guards those, and under `Forbid` any other too. */
-  #watchOver(tracks: Track[], isSparse: boolean, { object, source }: Inputs<SampleTypes>): void {
+  /** Gives the log and the gate the tracks that have a job's runs. Under `Forbid`, the gate gets every track. */
+  #assignTracks(tracks: Track[], isSparse: boolean, { object, source }: Inputs<SampleTypes>): void {
     const runs = isSparse ? tracks : tracks.slice(1);
     const isForbid = source ? source.spec.concurrencyPolicy === 'Forbid' : this.gate?.isForbid === true;
     if (runs.length > 0) this.log ??= new RunLog(object.status);
     if (runs.length > 0 || isForbid) this.gate ??= new RunGate(this.context, this);
     if (this.log) this.log.tracks = runs;
-    if (this.gate) [this.gate.tracks, this.gate.isForbid] = [isForbid ? tracks : runs, isForbid];
+    if (this.gate === undefined) return;
+    this.gate.tracks = isForbid ? tracks : runs;
+    this.gate.isForbid = isForbid;
   }
 
   #resume(scheduled: Track, spec: Spec, resolved: Sink): void {
@@ -226,7 +228,7 @@ export class Ticker implements Worker<SampleTypes> {
 /** What a ticker keeps of the status, and for the manual runs that the annotations ask for. */
 export function sizeOfTicker({ metadata, status }: SourceObject<Status>): number {
   const { pastAnchors, history, requests = [] } = status ?? {};
-  // Beside each of these, it keeps about as much that is made from it.
+  // These count twice, because the ticker also keeps the schedules and the runs that it makes from them.
   const stored = 2 * (sizeOf(pastAnchors) + sizeOf(history)) + bytesOfEarlierSchedules(status ?? {});
   return stored + sizeOfRunLog(history) + sizeOfRequests(manualRequestsIn(metadata.annotations), requests);
 }
