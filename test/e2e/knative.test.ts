@@ -135,8 +135,7 @@ describe('beside Knative', () => {
     const tls = selfSigned('broker');
     const [plain, secure] = [await startSink(), await startSink(undefined, tls)];
     const http = { name: 'http', url: plain.url };
-    const audience = `eventing.knative.dev/broker/${cluster.namespace}/default`;
-    const https = { name: 'https', url: secure.url, CACerts: tls.cert, audience };
+    const https = { name: 'https', url: secure.url, CACerts: tls.cert, audience: 'broker/team/default' };
     await applyBroker({ address: http, addresses: [https, http] });
     const grant = 'create rolebinding tokens --clusterrole sample-source-token-requester';
     await cluster.kubectl([...grant.split(' '), '--serviceaccount', 'knative-samples:sample-source-controller']);

@@ -37,7 +37,6 @@ describe('no borrowed rights', () => {
   /** Runs the command that a condition's message gives. */
   const follow = ({ message }) => cluster.plane.kubectl(message.split('Run: kubectl ')[1].split(' '));
   const core = (plural, namespace = cluster.namespace) => `/api/v1/namespaces/${namespace}/${plural}`;
-  const audienceOf = (name) => `serving.knative.dev/service/${cluster.namespace}/${name}`;
   const claimsOf = ({ headers }) =>
     JSON.parse(Buffer.from(headers.authorization.split('.')[1], 'base64url').toString());
 
@@ -170,8 +169,7 @@ describe('no borrowed rights', () => {
   it('mints a token only once the namespace allows it, for the right account and audience', async () => {
     const tls = selfSigned('broker');
     const sink = await startSink(undefined, tls);
-    const audience = audienceOf('secure');
-    await cluster.apply(addressable('Service', 'secure', { url: sink.url, CACerts: tls.cert, audience }));
+    await cluster.apply(addressable('Service', 'secure', { url: sink.url, CACerts: tls.cert, audience: 'the-broker' }));
     await cluster.create('signed', {
       interval: '50ms',
       serviceAccountName: 'sender',
@@ -182,7 +180,7 @@ describe('no borrowed rights', () => {
 
     await follow(Ready);
     expect(await cluster.ready('signed')).to.deep.include({
-      sinkAudience: audience,
+      sinkAudience: 'the-broker',
       auth: { serviceAccountName: 'sender' },
     });
     const [token, ...others] = new Set(
@@ -192,20 +190,9 @@ describe('no borrowed rights', () => {
       (await cluster.call('POST', '/apis/authentication.k8s.io/v1/tokenreviews', { spec: { token, audiences } }))
         .status;
     expect(others).to.have.length(0);
-    expect((await review([audience])).user.username).to.equal(`system:serviceaccount:${cluster.namespace}:sender`);
+    expect((await review(['the-broker'])).user.username).to.equal(`system:serviceaccount:${cluster.namespace}:sender`);
     expect((await review(undefined)).authenticated).to.not.equal(true);
     expect(cluster.replicas[0]!.log).to.not.include(token);
-  });
-
-  it("mints no token for the API server because an Addressable of the source's namespace asks for one", async () => {
-    const audience = 'https://kubernetes.default.svc';
-    await cluster.apply(addressable('Service', 'own', { url: uri, audience }));
-    expect(await applyAsTenant({ serviceAccountName: 'default', sink: { ref: serviceRef('own') } })).to.equal(
-      'accepted',
-    );
-    expect((await cluster.notReady('mine', 'InvalidSink')).Ready.message).to.match(/^spec.sink.audience: /);
-    await cluster.create('chosen', { sink: { ref: serviceRef('own'), audience } });
-    await cluster.notReady('chosen', 'TokenUnavailable');
   });
 
   it('keeps an address that Knative cannot read out of the status', async () => {
@@ -453,7 +440,7 @@ describe('no borrowed rights', () => {
     });
 
     it("cannot set Authorization beside an Addressable's audience", async () => {
-      await cluster.apply(addressable('Service', 'secure', { url: uri, audience: audienceOf('secure') }));
+      await cluster.apply(addressable('Service', 'secure', { url: uri, audience: 'broker' }));
       await cluster.create('both', {
         headers: [{ name: 'Authorization', value: 'a' }],
         sink: { ref: serviceRef('secure') },

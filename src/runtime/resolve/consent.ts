@@ -1,7 +1,5 @@
-// The rules that keep a `ref` from lending out the controller's rights. The controller can read every namespace and a
-// source's author cannot, so an object in another namespace must consent, by an annotation. Until it does, the source
-// learns nothing about it. And no object, in any namespace, may ask for whatever token it likes.
-import type { ObjectRef } from '../kube/referents.ts';
+// The rules for a `ref` into another namespace. The controller can read every namespace and a source's author cannot,
+// so the object must consent, by an annotation. Until it does, the source learns nothing about it.
 import type { KindNames } from '../schema/names.ts';
 import { Problem } from '../schema/problem.ts';
 import type { DestinationField } from './destination.ts';
@@ -29,18 +27,14 @@ export function noConsent({ path, destination }: DestinationField, namespace: st
 
 /**
  * Whoever controls the object's status chooses both the audience of the token and where it is sent. Left unchecked,
- * they could ask for a token for the API server, or for a Broker in a namespace that is not theirs, and use it there.
- * So an audience that the source's author has not written must stand for something in the object's own namespace.
+ * they could ask for a token for the API server, or for a Broker in the source's namespace, and use it there. So an
+ * audience that the source's author has not written must stand for something in the object's own namespace.
  */
-export function untrustedAudience(
-  { path, destination }: DestinationField,
-  { kind, name, namespace }: ObjectRef,
-  audience: string | undefined,
-): Problem | undefined {
-  if (!audience || destination.audience || KNATIVE_AUDIENCE.exec(audience)?.groups?.namespace === namespace)
-    return undefined;
+export function untrustedAudience(field: DestinationField, audience: string | undefined): Problem | undefined {
+  const { ref, audience: chosen } = field.destination;
+  if (!audience || chosen || KNATIVE_AUDIENCE.exec(audience)?.groups?.namespace === ref!.namespace) return undefined;
   const message =
-    `${kind} ${name} asks for a token whose audience names no object in namespace ${namespace}; ` +
+    `${ref!.kind} ${ref!.name} asks for a token whose audience names no object in namespace ${ref!.namespace}; ` +
     `if you trust its owner with such a token, set this field to ${JSON.stringify(audience.slice(0, 256))}`;
-  return Problem.at([...path, 'audience'], 'InvalidSink', message);
+  return Problem.at([...field.path, 'audience'], 'InvalidSink', message);
 }

@@ -40,12 +40,11 @@ export interface SinkSettings {
 }
 
 type SinkObject = KubeObject & { status?: Addressable };
-type ForeignAddressable = Addressable & { allowFrom: string | undefined };
 
 export class Sinks {
   readonly #local: Tracker<ObjectRef, Addressable>;
   /** Objects in other namespaces are looked up apart, so that naming many of them cannot delay that namespace's own. */
-  readonly #foreign: Tracker<ObjectRef, ForeignAddressable>;
+  readonly #foreign: Tracker<ObjectRef, Addressable & { allowFrom: string | undefined }>;
   readonly #credentials: CredentialCache;
   readonly #secretPaths: SecretPath[];
 
@@ -56,7 +55,7 @@ export class Sinks {
     onChange: (key: string) => void,
   ) {
     const pick = ({ status }: SinkObject): Addressable => ({ address: status?.address, addresses: status?.addresses });
-    const pickWithConsent = (object: SinkObject): ForeignAddressable => ({
+    const pickWithConsent = (object: SinkObject): Addressable & { allowFrom: string | undefined } => ({
       ...pick(object),
       allowFrom: object.metadata.annotations?.[allowFromAnnotationOf(kind.names)],
     });
@@ -135,16 +134,12 @@ export class Sinks {
   #addressOf(field: DestinationField, namespace: string, secrets: SecretTexts): Address | Problem {
     const ref = objectRef(field, namespace);
     if (ref === undefined) return addressOfUri(field, secrets, { ...this.settings, namespace });
-    const referent =
-      ref.namespace === namespace ? this.#localReferent(field, ref) : this.#foreignReferent(field, ref, namespace);
-    if (referent instanceof Problem) return referent;
-    const address = addressOfRef(field, referent, { ...this.settings, namespace: ref.namespace });
-    return address instanceof Problem ? address : (untrustedAudience(field, ref, address.audience) ?? address);
+    return ref.namespace === namespace ? this.#localAddress(field, ref) : this.#foreignAddress(field, ref, namespace);
   }
 
-  #localReferent(field: DestinationField, ref: ObjectRef): Addressable | Problem {
+  #localAddress(field: DestinationField, ref: ObjectRef): Address | Problem {
     const lookup = this.#local.get(ref);
-    if ('value' in lookup) return lookup.value;
+    if ('value' in lookup) return addressOfRef(field, lookup.value, { ...this.settings, namespace: ref.namespace });
     if (lookup.failure === 'NamespaceFull') return Problem.at([...field.path, 'ref'], lookup.failure, lookup.message);
     const remedy = '; a ClusterRole labelled duck.knative.dev/addressable: "true" must allow get, list and watch on it';
     const message = lookup.message + (lookup.failure === 'Forbidden' ? remedy : '');
@@ -152,7 +147,7 @@ export class Sinks {
     return Problem.at([...field.path, 'ref'], reason, message);
   }
 
-  #foreignReferent(field: DestinationField, ref: ObjectRef, sourceNamespace: string): Addressable | Problem {
+  #foreignAddress(field: DestinationField, ref: ObjectRef, sourceNamespace: string): Address | Problem {
     if (!this.#servesAllNamespaces) {
       const message =
         `this controller runs with --namespace ${sourceNamespace}, so it cannot follow the annotation ` +
@@ -160,8 +155,11 @@ export class Sinks {
       return Problem.at([...field.path, 'ref', 'namespace'], 'InvalidSink', message);
     }
     const lookup = this.#foreign.get(ref);
-    if ('value' in lookup && allows(lookup.value.allowFrom, sourceNamespace)) return lookup.value;
-    return noConsent(field, sourceNamespace, this.kind.names);
+    if ('failure' in lookup || !allows(lookup.value.allowFrom, sourceNamespace)) {
+      return noConsent(field, sourceNamespace, this.kind.names);
+    }
+    const address = addressOfRef(field, lookup.value, { ...this.settings, namespace: ref.namespace });
+    return address instanceof Problem ? address : (untrustedAudience(field, address.audience) ?? address);
   }
 }
 
