@@ -1,5 +1,6 @@
 // SampleSource as a kind of source: all that the runtime needs in order to run it.
 import type { SourceKind } from '../runtime/controller/kind.ts';
+import type { SourceObject } from '../runtime/kube/source-object.ts';
 import type { ConfigMapContent } from '../runtime/resolve/inputs.ts';
 import { findCondition } from '../runtime/schema/source-status.ts';
 import { NAMES } from './api/resource.ts';
@@ -26,10 +27,10 @@ export const sampleSourceKind: SourceKind<SampleTypes> = {
   },
   parse: parseSource,
   configMapOf: ({ spec }) => spec.configMapRef?.name,
-  prepare(source, configMap, status, nowMs) {
+  prepare(source, configMap, object, nowMs) {
     const data = dataByConfigMap.get(configMap)?.deref() ?? configMapData(configMap);
     dataByConfigMap.set(configMap, new WeakRef(data));
-    return EventMaker.compile(source, data, standingOf(source, status, nowMs));
+    return EventMaker.compile(source, data, standingOf(source, object, nowMs));
   },
   preparedCondition: TEMPLATE_READY,
   sizeOfPrepared: (maker) => maker.size,
@@ -38,12 +39,14 @@ export const sampleSourceKind: SourceKind<SampleTypes> = {
   migrateCheckpoints: migrateCursors,
 };
 
-function standingOf({ spec }: Source, status: Status | undefined, nowMs: number): Standing {
+function standingOf({ spec }: Source, { metadata, status }: SourceObject<Status>, nowMs: number): Standing {
   const { sent = 0, failed = 0, skipped = 0 } = status?.progress ?? {};
+  const verdict = findCondition(status?.conditions, TEMPLATE_READY);
   return {
     nowMs,
     owedFromMs: nowMs - catchUpMsOf(spec),
-    wasAccepted: sent + failed > 0 || findCondition(status?.conditions, TEMPLATE_READY)?.status === 'True',
+    wasAccepted: sent + failed > 0 || verdict?.status === 'True',
+    isInQuestion: status?.observedGeneration !== metadata.generation || verdict?.reason === 'InvalidTemplate',
     sequence: sent + failed + skipped,
   };
 }

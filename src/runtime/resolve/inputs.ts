@@ -52,7 +52,7 @@ export interface SpecRules<T extends SpecTypes> extends KindFields {
   prepare(
     source: T['source'],
     configMap: ConfigMapContent,
-    status: T['status'] | undefined,
+    object: SourceObject<T['status']>,
     nowMs: number,
   ): T['prepared'] | Problem;
   /** The condition that shows the result of `prepare`. With none, Deployed does. */

@@ -134,8 +134,7 @@ export class Resolver<T extends SpecTypes> {
     source: T['source'],
     configMap: ConfigMapContent,
   ): T['prepared'] | Problem {
-    const prepare = (): T['prepared'] | Problem =>
-      this.kind.prepare(source, configMap, object.status, this.#clock.nowMs());
+    const prepare = (): T['prepared'] | Problem => this.kind.prepare(source, configMap, object, this.#clock.nowMs());
     // The time limit starts a thread, which would double the time that a takeover needs on a busy machine. A spec that
     // is Ready has been prepared in time before, but its ConfigMap may have changed since.
     const isProven = isReady(object.status) && object.status?.observedGeneration === object.metadata.generation;

@@ -83,11 +83,14 @@ export class EventMaker {
       return new EventMaker(source, message, attributesOf(source, message), templates, variables);
     };
     if (standing?.wasAccepted) {
-      return onAnyTick(source, standing, (tick, meter) => {
-        const maker = makerFor(tick, meter);
-        maker.#try(tick, meter);
-        return maker;
+      const maker = onAnyTick(source, standing, (tick, meter) => {
+        const candidate = makerFor(tick, meter);
+        candidate.#try(tick, meter);
+        return candidate;
       });
+      const coming = standing.isInQuestion ? new TrialTicks(source, standing.nowMs, standing.sequence) : undefined;
+      if (coming?.at(standing.sequence)) maker.tryTicks(BRIEF_TRIAL, coming);
+      return maker;
     }
     const ticks = new TrialTicks(source, standing?.owedFromMs);
     const maker = makerFor(ticks.first, new Meter());

@@ -1,5 +1,5 @@
-// Tries a source's templates on some of its ticks, so that a mistake shows before they are due. A new source must render
-// all its first ticks. One that was accepted before is stopped only if no tick renders, as that would lose the good ones.
+// Tries a source's templates on some of its ticks, so that a mistake shows before they are due. A source that is new or
+// edited must render all its coming ticks. Any other is stopped only if no tick renders, as that would lose the good ones.
 import { DAY_MS } from '../../formats/time-zone.ts';
 import { type Grid, LATEST_TIME_MS } from '../../schedule/grid.ts';
 import { Budget } from '../../template/core/limits.ts';
@@ -15,6 +15,8 @@ export interface Standing {
   readonly owedFromMs: number;
   /** Whether its templates have passed a trial before, even if they or their variables have changed since. */
   readonly wasAccepted: boolean;
+  /** Its user waits for a verdict: the spec was edited, or the last trial failed. */
+  readonly isInQuestion: boolean;
   /** About the number of its next tick. */
   readonly sequence: number;
 }
@@ -50,7 +52,7 @@ const YEAR_MS = 366 * DAY_MS;
 /** The periods after which a part of a date or time repeats: a minute up to a week, then months and years. */
 const PERIODS_MS = [60_000, HOUR_MS, 12 * HOUR_MS, ...[1, 7, 28, 29, 30, 31, 365, 366].map((days) => days * DAY_MS)];
 
-/** The ticks that the source would have had if it had run unchanged since it was created, numbered from `fromMs` on. */
+/** The ticks that the source would have had if it had run unchanged since it was created, from `fromMs` on. */
 export class TrialTicks {
   readonly #anchor: ConstructorParameters<typeof GridTick>[0];
   readonly #grid: Grid;
@@ -59,6 +61,7 @@ export class TrialTicks {
   constructor(
     private readonly source: Source,
     fromMs = source.createdMs,
+    private readonly firstSequence = 0,
   ) {
     const { timing, createdMs } = source;
     const originMs = timing.startAt ? Date.parse(timing.startAt) : createdMs;
@@ -69,13 +72,13 @@ export class TrialTicks {
 
   /** A source that has no tick is tried at the time of its creation. */
   get first(): Tick {
-    return this.at(0) ?? new GridTick(this.#anchor, 0, this.source.createdMs);
+    return this.at(this.firstSequence) ?? new GridTick(this.#anchor, 0, this.source.createdMs);
   }
 
   /** Undefined if the source ends before this tick. */
   at(sequence: number): Tick | undefined {
     if (sequence >= (this.source.timing.count ?? Infinity)) return undefined;
-    const timeMs = this.#grid.timeMs(sequence);
+    const timeMs = this.#grid.timeMs(sequence - this.firstSequence);
     return timeMs <= this.#endMs ? new GridTick(this.#anchor, sequence, timeMs) : undefined;
   }
 

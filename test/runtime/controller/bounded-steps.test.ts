@@ -10,12 +10,12 @@ import { range } from '../../support/sink.ts';
 
 describe('sources that are slow to compile', () => {
   it('stop as soon as they are suspended, and delay no neighbour for long', async () => {
-    const prepare = (source, configMap, status, nowMs) => {
+    const prepare = (source, configMap, object, nowMs) => {
       if (source.namespace === 'slow') {
         world.clock.elapsedMs += 400;
         world.clock.busyMs += 400;
       }
-      return sampleSourceKind.prepare(source, configMap, status, nowMs);
+      return sampleSourceKind.prepare(source, configMap, object, nowMs);
     };
     const createController = (outside, settings) => new Controller(outside, settings, { ...sampleSourceKind, prepare });
     const world = new World(1, { ...THIS_BUILD, createController });

@@ -72,8 +72,17 @@ const ROWS: Row[] = [
   {
     name: 'keeps a source running whose template no longer suits its first ticks',
     before: { spec: EVERY_SECOND },
-    change: (world) => world.edit('a', { messageTemplate: '{{if lt .sequence 2}}{{fail "long past"}}{{end}}' }),
+    change: async (world) => {
+      await world.clock.run(30_000);
+      world.edit('a', { messageTemplate: '{{if lt .sequence 2}}{{fail "long past"}}{{end}}' });
+    },
     after: { status: 'Running', conditions: { Ready: 'True' }, sends: true },
+  },
+  {
+    name: 'stops a source at an edit that would fail one of its coming ticks',
+    before: { spec: EVERY_SECOND },
+    change: (world) => world.edit('a', { messageTemplate: '{{if eq (mod .sequence 10) 9}}{{fail "bad row"}}{{end}}' }),
+    after: { status: 'Pending', conditions: { Ready: 'InvalidTemplate' }, sends: false, warnings: ['InvalidTemplate'] },
   },
   {
     name: 'follows an edit of the sink',
@@ -127,7 +136,7 @@ describe('reconcile', () => {
       world.create('a', before.spec, 'team');
       world.startReplica();
       await world.clock.run(SETTLE_MS);
-      change?.(world);
+      await change?.(world);
       await world.clock.run(SETTLE_MS);
       const earlierAttempts = world.attempts.length;
       await world.clock.run(SETTLE_MS);

@@ -72,7 +72,7 @@ describe('the estimated size of', () => {
           creationTimestamp: '2030-01-01T00:00:00Z',
         };
         const source = kind.parse({ metadata, spec: { ...spec, sink: { uri: 'http://sink.test' } } } as any);
-        return kind.prepare(source as any, { data }, undefined, 0);
+        return kind.prepare(source as any, { data }, { metadata: {} } as any, 0);
       };
       const makers = [prepare(0)];
       const before = await heapBytes();

@@ -63,7 +63,7 @@ describe('the trial of a source that is a year old', () => {
     return sampleSourceKind.prepare(
       { ...source, spec: { ...source.spec, ...spec } },
       { data } as any,
-      status as any,
+      { metadata: { generation: 1 }, status: { observedGeneration: 1, ...status } } as any,
       NOW_MS,
     );
   };
@@ -85,6 +85,14 @@ describe('the trial of a source that is a year old', () => {
 
   it('stops it if no tick renders, and names the next', () => {
     expect(prepare(DAILY, {}, RAN).message).to.match(/event 365 did not render: .*"2031-01-01"/);
+  });
+
+  it('tries its coming ticks after an edit, and again until they pass', () => {
+    const REFUSED = { conditions: [{ type: 'TemplateReady', status: 'False', reason: 'InvalidTemplate' }] };
+    for (const status of [{ observedGeneration: 0 }, REFUSED]) {
+      expect(prepare(DAILY, january(1, 2), { ...RAN, ...status }).message).to.match(/event 367 .*"2031-01-03"/);
+      expect(prepare({ ...DAILY, count: 367 }, january(1, 2), { ...RAN, ...status })).to.have.property('make');
+    }
   });
 
   it('tries every tick that it still owes, if it was never accepted', () => {
