@@ -1,6 +1,7 @@
 // Writes to stdout and stderr. Events, file names and errors hold other people's text, so every character that could
 // steer a terminal is written as an escape. The only control codes that reach one are newlines, tabs and colours.
 import type { WriteStream } from 'node:tty';
+import { unicodeEscape } from '../../formats/excerpt.ts';
 
 const SGR_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
 const UNPRINTABLE = /(?!\t)[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
@@ -63,7 +64,7 @@ export class Output {
 
 /** The escapes are JSON's, so a line of JSON keeps its meaning. */
 export function printable(text: string): string {
-  return text.replaceAll(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replaceAll(UNPRINTABLE, unicodeEscape);
 }
 
 /** `1 fault`, `2 faults`. */

@@ -1,5 +1,6 @@
 // What an Outbox delivers: events numbered from 0, each with a time and a deadline. An event is made afresh for each
 // request, so one that waits takes no memory.
+import { bisect } from '../../formats/bisect.ts';
 import type { Problem } from '../schema/problem.ts';
 import type { OutgoingEvent } from '../http/event.ts';
 
@@ -26,12 +27,7 @@ export function firstNotExpired(series: EventSeries, start: number, timeMs: numb
 
 /** A binary search with no upper bound. It is quickest when the answer is near the start, as it mostly is. */
 export function firstWhere(start: number, passes: (index: number) => boolean): number {
-  let [low, high] = [start, start];
-  for (let step = 1; !passes(high); step *= 2) [low, high] = [high + 1, high + step];
-  while (low < high) {
-    const middle = Math.floor((low + high) / 2);
-    if (passes(middle)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
+  let [low, high] = [start - 1, start];
+  for (let step = 1; !passes(high); step *= 2) [low, high] = [high, high + step];
+  return bisect(low, high, passes);
 }

@@ -1,5 +1,6 @@
 // Sets of waiting events, kept as ranges of their numbers. A million neighbours in the same state take one entry.
 import { isDeepStrictEqual } from 'node:util';
+import { bisect } from '../../formats/bisect.ts';
 
 /** Why the sink did not take an event. */
 export interface Refusal {
@@ -120,13 +121,7 @@ export class RangeList {
 
   /** The position of the first range that ends after this number. */
   #positionOf(index: number): number {
-    let [low, high] = [0, this.#ranges.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (this.#ranges[middle]!.to > index) high = middle;
-      else low = middle + 1;
-    }
-    return low;
+    return bisect(-1, this.#ranges.length, (position) => this.#ranges[position]!.to > index);
   }
 
   #joinWithNext(position: number): void {
