@@ -1,6 +1,6 @@
 // SampleSource as a kind of source: all that the runtime needs in order to run it.
 import type { SourceKind } from '../runtime/controller/kind.ts';
-import type { SourceObject } from '../runtime/kube/source-object.ts';
+import { isObserved, type SourceObject } from '../runtime/kube/source-object.ts';
 import type { ConfigMapContent } from '../runtime/resolve/inputs.ts';
 import { findCondition } from '../runtime/schema/source-status.ts';
 import { NAMES } from './api/resource.ts';
@@ -39,14 +39,15 @@ export const sampleSourceKind: SourceKind<SampleTypes> = {
   migrateCheckpoints: migrateCursors,
 };
 
-function standingOf({ spec }: Source, { metadata, status }: SourceObject<Status>, nowMs: number): Standing {
+function standingOf({ spec }: Source, object: SourceObject<Status>, nowMs: number): Standing {
+  const { status } = object;
   const { sent = 0, failed = 0, skipped = 0 } = status?.progress ?? {};
   const verdict = findCondition(status?.conditions, TEMPLATE_READY);
   return {
     nowMs,
     owedFromMs: nowMs - catchUpMsOf(spec),
     wasAccepted: sent + failed > 0 || verdict?.status === 'True',
-    isInQuestion: status?.observedGeneration !== metadata.generation || verdict?.reason === 'InvalidTemplate',
+    isInQuestion: !isObserved(object) || verdict?.reason === 'InvalidTemplate',
     sequence: sent + failed + skipped,
   };
 }

@@ -15,7 +15,7 @@ import { BUILT_INS, LISTED_BUILT_INS } from './core/built-ins.ts';
 import { excerpt, NOT_UTF8, TemplateError } from './core/errors.ts';
 import type { Budget } from './core/limits.ts';
 import type { Escaping } from './core/output.ts';
-import type { Engine, RenderContext, RenderOptions } from './core/rendering.ts';
+import type { Engine, RenderContext, RenderingOptions } from './core/rendering.ts';
 import { noteOnRows } from './core/rows.ts';
 import { MapView } from './core/values.ts';
 import { compileProgram, type Program, renderProgram, startRendering } from './program.ts';
@@ -110,7 +110,7 @@ export class Message<Body = string> {
     return this.#render(tick, { isEvent: true, isDraft: true, escaping: this.escaping, budget });
   }
 
-  #render(tick: TickFacts, options: RenderOptions): Body {
+  #render(tick: TickFacts, options: RenderingOptions): Body {
     const rendering = startRendering(this.program, tick, options);
     let text: string | undefined;
     try {

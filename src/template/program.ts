@@ -9,7 +9,7 @@ import { parseHandlebars } from './handlebars/parse.ts';
 import { handlebarsDialect, renderHandlebars } from './handlebars/render.ts';
 import type { HandlebarsTree } from './handlebars/tree.ts';
 import { MAX_TEMPLATE_BYTES } from './core/limits.ts';
-import { type Engine, type RenderContext, Rendering, type RenderOptions } from './core/rendering.ts';
+import { type Engine, type RenderContext, Rendering, type RenderingOptions } from './core/rendering.ts';
 
 export type Program =
   | { readonly engine: 'handlebars'; readonly text: string; readonly tree: HandlebarsTree }
@@ -39,7 +39,7 @@ export function onlyInsertsVariables({ engine, tree }: Program): boolean {
   });
 }
 
-export function startRendering({ engine }: Program, context: RenderContext, options: RenderOptions): Rendering {
+export function startRendering({ engine }: Program, context: RenderContext, options: RenderingOptions): Rendering {
   return new Rendering(engine === 'go' ? goDialect : handlebarsDialect, context, options);
 }
 

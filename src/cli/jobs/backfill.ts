@@ -4,13 +4,14 @@ import { DAY_MS, type TimeZone } from '../../formats/time-zone.ts';
 import type { Invocation } from '../../runtime/command/invocation.ts';
 import { counted } from '../../runtime/command/output.ts';
 import { keyOf } from '../../runtime/kube/api.ts';
+import { isObserved } from '../../runtime/kube/source-object.ts';
 import { ManualTicks, planRequest } from '../../sample/schedule/manual-plan.ts';
 import { formatLocal } from './format.ts';
-import { follow, type RequestOptions, submit } from './request.ts';
+import { follow, type FollowOptions, submit } from './request.ts';
 import { SourceClient, type StoredSource } from './source-client.ts';
-import { CHECK_CONTROLLER, isObserved, problemOf, zoneOf } from './stored-source.ts';
+import { CHECK_CONTROLLER, problemOf, displayZoneOf } from './stored-source.ts';
 
-export interface BackfillOptions extends RequestOptions {
+export interface BackfillOptions extends FollowOptions {
   /** Each is an RFC 3339 time or a date. */
   from: string;
   to: string;
@@ -22,7 +23,7 @@ type TimeSpan = [fromMs: number, toMs: number];
 export async function backfill(name: string, options: BackfillOptions, invocation: Invocation): Promise<void> {
   const client = await SourceClient.open(options, invocation);
   const source = await client.get(name);
-  const [zone, nowMs] = [zoneOf(source), client.nowMs()];
+  const [zone, nowMs] = [displayZoneOf(source), client.nowMs()];
   const span = spanOf(options, zone, nowMs);
   if (!options.dryRun) {
     const words = span.map((timeMs) => new Date(timeMs).toISOString());

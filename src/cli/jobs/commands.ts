@@ -7,13 +7,13 @@ import type { Invocation } from '../../runtime/command/invocation.ts';
 import { kubeconfigOption } from '../../runtime/command/options.ts';
 import type { BackfillOptions } from './backfill.ts';
 import type { CancelOptions } from './cancel.ts';
-import type { RequestOptions } from './request.ts';
+import type { FollowOptions } from './request.ts';
 import type { StatusOptions } from './status.ts';
 
 export function addJobCommands(program: Command, invocation: Invocation): void {
   withWaitOptions(sourceCommand(program, 'trigger'))
     .description('send one event of a SampleSource now')
-    .action(async (name: string, options: RequestOptions) =>
+    .action(async (name: string, options: FollowOptions) =>
       (await import('./trigger.ts')).trigger(name, options, invocation),
     );
 

@@ -27,7 +27,7 @@ import {
   whyNotReady,
 } from './stored-source.ts';
 
-export interface RequestOptions extends KubeFlags {
+export interface FollowOptions extends KubeFlags {
   wait?: boolean;
   /** In milliseconds. */
   timeout: number;
@@ -84,7 +84,7 @@ export async function submit<Kind extends ManualKind | 'cancel'>(
 export async function follow(
   client: SourceClient,
   submitted: Submitted,
-  { wait, timeout: timeoutMs }: RequestOptions,
+  { wait, timeout: timeoutMs }: FollowOptions,
   { stdout, stderr, signal }: Invocation,
 ): Promise<void> {
   const title = `${keyOf(submitted.source)}: ${submitted.kind} ${submitted.request}`;

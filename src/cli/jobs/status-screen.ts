@@ -14,10 +14,10 @@ import {
   nextTimesMs,
   problemOf,
   stalenessOf,
-  timingOf,
+  latestTimingOf,
   waitingCancel,
   waitingRequests,
-  zoneOf,
+  displayZoneOf,
 } from './stored-source.ts';
 
 type When = (timeMs: number) => string;
@@ -27,7 +27,7 @@ const LABEL_WIDTH = 14;
 
 export function statusScreen(source: StoredSource, nowMs: number): Line[] {
   const { status } = source;
-  const zone = zoneOf(source);
+  const zone = displayZoneOf(source);
   const when: When = (timeMs) =>
     Number.isNaN(timeMs)
       ? 'at an unknown time'
@@ -78,7 +78,7 @@ function stateOf(source: StoredSource, nowMs: number): Span[] {
 }
 
 function scheduleOf(source: StoredSource): string {
-  const timing = timingOf(source);
+  const timing = latestTimingOf(source);
   if (timing === undefined) return 'unknown, because the spec is invalid';
   const { count, endAt, excludeDates } = timing;
   return [
@@ -93,7 +93,7 @@ function scheduleOf(source: StoredSource): string {
 }
 
 function notesOnSchedule(source: StoredSource): Span[] {
-  const timing = timingOf(source);
+  const timing = latestTimingOf(source);
   if (timing === undefined) return [];
   const words = scheduleInWords(timing);
   const warnings = scheduleWarnings(source.spec as Spec, timing);

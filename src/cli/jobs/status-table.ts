@@ -1,8 +1,16 @@
 // Lays out the table of `sample-source status` with no name: a line for each source.
+import { shorten } from '../../formats/excerpt.ts';
 import type { Line } from '../../runtime/command/output.ts';
 import { formatDistance, formatTiming } from './format.ts';
 import type { StoredSource } from './source-client.ts';
-import { hasRunningTick, nextTimesMs, problemOf, runningRequests, stalenessOf, timingOf } from './stored-source.ts';
+import {
+  hasRunningTick,
+  nextTimesMs,
+  problemOf,
+  runningRequests,
+  stalenessOf,
+  latestTimingOf,
+} from './stored-source.ts';
 
 const COLUMNS = ['NAMESPACE', 'NAME', 'STATE', 'SCHEDULE', 'NEXT-RUN', 'LAST-SUCCESS', 'RUNNING'] as const;
 /** So that one long schedule does not widen every line. */
@@ -12,7 +20,7 @@ export type StatusRow = Record<(typeof COLUMNS)[number] | 'PROBLEM', string>;
 
 export function rowOf(source: StoredSource, nowMs: number): StatusRow {
   const { metadata, status } = source;
-  const timing = timingOf(source);
+  const timing = latestTimingOf(source);
   const schedule = timing ? formatTiming(timing) : '-';
   const next = nextTimesMs(source, nowMs, 1);
   const lastSuccessMs = Date.parse(status?.progress?.lastSuccessTime ?? '');
@@ -20,7 +28,7 @@ export function rowOf(source: StoredSource, nowMs: number): StatusRow {
     NAMESPACE: metadata.namespace,
     NAME: metadata.name,
     STATE: status?.status ?? '-',
-    SCHEDULE: schedule.length > MAX_SCHEDULE_LENGTH ? `${schedule.slice(0, MAX_SCHEDULE_LENGTH - 1)}…` : schedule,
+    SCHEDULE: shorten(schedule, MAX_SCHEDULE_LENGTH),
     'NEXT-RUN': typeof next === 'string' ? '-' : next.map((timeMs) => formatDistance(timeMs, nowMs)).join(),
     'LAST-SUCCESS': lastSuccessMs ? formatDistance(lastSuccessMs, nowMs) : 'never',
     RUNNING: runningNow(source).join(',') || '-',

@@ -1,6 +1,7 @@
 // What the commands read off a SampleSource as the cluster stores it.
 import { parseDuration } from '../../formats/duration.ts';
 import { TimeZone } from '../../formats/time-zone.ts';
+import { isObserved } from '../../runtime/kube/source-object.ts';
 import { findCondition } from '../../runtime/schema/source-status.ts';
 import { Problem } from '../../runtime/schema/problem.ts';
 import {
@@ -24,18 +25,13 @@ export const CHECK_CONTROLLER = `is the ${NAMES.component} controller running? T
 const REPORT_DELAY_MS = 60_000;
 
 /** The timing of the spec or, while that is invalid, the last one that was valid. */
-export function timingOf(source: StoredSource): Timing | undefined {
+export function latestTimingOf(source: StoredSource): Timing | undefined {
   const parsed = parseSource(source);
   return parsed instanceof Problem ? source.status?.anchor?.timing : parsed.timing;
 }
 
-export function zoneOf(source: StoredSource): TimeZone {
-  return TimeZone.find(timingOf(source)?.timezone ?? 'UTC') ?? TimeZone.named('UTC');
-}
-
-/** A controller has reported on the latest spec. */
-export function isObserved({ metadata, status }: StoredSource): boolean {
-  return status?.observedGeneration === metadata.generation;
+export function displayZoneOf(source: StoredSource): TimeZone {
+  return TimeZone.find(latestTimingOf(source)?.timezone ?? 'UTC') ?? TimeZone.named('UTC');
 }
 
 /** The reason and message of a condition that is False. */

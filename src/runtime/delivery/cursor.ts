@@ -55,7 +55,7 @@ export function skipBelow(cursor: Cursor, index: number): Cursor {
  * A cursor with at most this many ranges, for a place with little room. The last range swallows all that follow it and
  * the settled events between them, which can cause repeats and never a loss.
  */
-export function shorten(cursor: Cursor, maxRanges: number): Cursor {
+export function withFewerRanges(cursor: Cursor, maxRanges: number): Cursor {
   const { unsettled } = cursor;
   if (unsettled.length <= maxRanges) return cursor;
   const tail = unsettled.slice(maxRanges - 1);

@@ -3,7 +3,7 @@
 import { suggestion } from '../../formats/suggest.ts';
 import { sleep } from '../clock.ts';
 import { ApiError, delayAfterMs, hasStatus, pathOf, rootOf } from './api.ts';
-import { failureOf, type Lookup } from './tracker.ts';
+import { lookupFailureOf, type Lookup } from './tracker.ts';
 import { type Cluster, listAndWatch } from './watch.ts';
 
 export interface ApiKind {
@@ -101,7 +101,7 @@ export class KindWatch {
     const message = hasStatus(error, 404)
       ? `the cluster serves no kind ${kind} in ${apiVersion}${hint}`
       : error.message;
-    const failure = failureOf(error);
+    const failure = lookupFailureOf(error);
     this.resource = { failure, message };
     const isSameFailure = before !== undefined && 'failure' in before && before.failure === failure;
     // A new hint is worth a status write. The messages of other failures can differ on every attempt.

@@ -4,7 +4,7 @@
 import { CREDENTIAL_RETRIES_PER_SECOND } from '../fairness/limits.ts';
 import { FairQueue, namespaceOf } from '../fairness/fair-queue.ts';
 import { delayAfterMs } from './api.ts';
-import { type FailedLookup, failureOf, type Loader, type Lookup, Tracker } from './tracker.ts';
+import { type FailedLookup, lookupFailureOf, type Loader, type Lookup, Tracker } from './tracker.ts';
 import type { Cluster } from './watch.ts';
 
 export interface Pollable<Ref, T> {
@@ -116,7 +116,7 @@ export class Poller<Ref, T> implements Loader<Ref, T> {
 
   /** Undefined if the value that was loaded before stays in use. */
   #onFailed(entry: Entry<Ref>, error: Error): FailedLookup | undefined {
-    const failure = failureOf(error);
+    const failure = lookupFailureOf(error);
     entry.refusalsInARow = failure === 'Unavailable' ? 0 : entry.refusalsInARow + 1;
     const keepsValue = entry.state === 'loaded' && entry.refusalsInARow < REFUSALS_UNTIL_BELIEVED;
     if (!keepsValue) entry.state = failure;

@@ -22,6 +22,11 @@ export function pathOfSource(names: KindNames, key: string): string {
   return `${pathOfSources(names, namespace)}/${name}`;
 }
 
+/** The status describes the latest spec. */
+export function isObserved({ metadata, status }: SourceObject): boolean {
+  return status?.observedGeneration === metadata.generation;
+}
+
 /** Tells one state of a source's spec from another. After a restore of etcd, a generation can stand for another spec. */
 export function editionOf({ metadata, spec }: SourceObject): string {
   return `${metadata.generation}/${crc32(metadata.uid + JSON.stringify(spec))}`;

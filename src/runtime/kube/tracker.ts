@@ -16,7 +16,7 @@ export interface FailedLookup {
 
 export type Lookup<T> = { value: T } | FailedLookup;
 
-export function failureOf(error: unknown): FailedLookup['failure'] {
+export function lookupFailureOf(error: unknown): FailedLookup['failure'] {
   return hasStatus(error, 404) ? 'NotFound' : hasStatus(error, 403) ? 'Forbidden' : 'Unavailable';
 }
 

@@ -9,7 +9,7 @@ import { type Size, sizeOf, sumOf } from '../fairness/size.ts';
 import { withTimeLimit } from '../fairness/time-limit.ts';
 import type { Transport } from '../http/transport.ts';
 import { keyOf } from '../kube/api.ts';
-import { editionOf, type SourceObject } from '../kube/source-object.ts';
+import { editionOf, isObserved, type SourceObject } from '../kube/source-object.ts';
 import type { Cluster } from '../kube/watch.ts';
 import { Problem } from '../schema/problem.ts';
 import { isReady } from '../schema/source-status.ts';
@@ -137,7 +137,7 @@ export class Resolver<T extends SpecTypes> {
     const prepare = (): T['prepared'] | Problem => this.kind.prepare(source, configMap, object, this.#clock.nowMs());
     // The time limit starts a thread, which would double the time that a takeover needs on a busy machine. A spec that
     // is Ready has been prepared in time before, but its ConfigMap may have changed since.
-    const isProven = isReady(object.status) && object.status?.observedGeneration === object.metadata.generation;
+    const isProven = isReady(object.status) && isObserved(object);
     if (isProven && this.kind.configMapOf?.(source) === undefined) return prepare();
     const tooSlow = `takes over ${PREPARE_TIMEOUT_MS / 1000} s to prepare; make it simpler`;
     return withTimeLimit(this.#clock, PREPARE_TIMEOUT_MS, prepare) ?? Problem.at(['spec'], 'InvalidSpec', tooSlow);

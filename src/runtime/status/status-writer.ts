@@ -12,7 +12,7 @@ import {
 } from '../fairness/limits.ts';
 import { ApiError, keyOf } from '../kube/api.ts';
 import type { Recorder } from '../kube/recorder.ts';
-import { pathOfSource, type SourceObject } from '../kube/source-object.ts';
+import { isObserved, pathOfSource, type SourceObject } from '../kube/source-object.ts';
 import type { Cluster } from '../kube/watch.ts';
 import { accountNameOf } from '../resolve/identity.ts';
 import { apiVersionOf } from '../schema/names.ts';
@@ -62,9 +62,8 @@ export class StatusWriter {
     const { object } = report.inputs;
     const key = keyOf(object);
     const status = statusOf(this.kind, report, this.cluster.clock.nowMs());
-    const isEdited = object.status?.observedGeneration !== object.metadata.generation;
     if (isDeepStrictEqual(object.status, status)) this.#hasTurn.delete(key);
-    else if (isEdited || this.#hasTurn.has(key)) await this.#put(object, status);
+    else if (!isObserved(object) || this.#hasTurn.has(key)) await this.#put(object, status);
     else this.requestTurn(key, differsInSubstance(this.kind, object.status, status));
   }
 

@@ -16,7 +16,7 @@ import { typesOf } from './event-types.ts';
 import { Facts } from './facts.ts';
 import { compileField, RenderError } from './render-error.ts';
 import type { Source } from './source.ts';
-import { BRIEF_TRIAL, Meter, onAnyTick, type Standing, Trial, type TrialLimits, TrialTicks } from './trial.ts';
+import { BRIEF_TRIAL, StepCounter, onAnyTick, type Standing, Trial, type TrialLimits, TrialTicks } from './trial.ts';
 import { type ConfigMapData, type SourceVariables, variablesOf } from './variables.ts';
 
 export { RenderError, type Source };
@@ -77,15 +77,15 @@ export class EventMaker {
     const templates = id || others.length > 0 ? { id, others, types: type && typesOf(type, source) } : undefined;
 
     /** The tick decides the content type, if the spec names none. */
-    const makerFor = (tick: Tick, { newBudget }: Meter): EventMaker => {
+    const makerFor = (tick: Tick, { newBudget }: StepCounter): EventMaker => {
       const trial = new Facts(source, tick, id && customId(id, source, tick, newBudget()));
       const message = body ? bodyOf(body, spec, { contentType, variables, trial, newBudget }) : undefined;
       return new EventMaker(source, message, attributesOf(source, message), templates, variables);
     };
     if (standing?.wasAccepted) {
-      const maker = onAnyTick(source, standing, (tick, meter) => {
-        const candidate = makerFor(tick, meter);
-        candidate.#try(tick, meter);
+      const maker = onAnyTick(source, standing, (tick, counter) => {
+        const candidate = makerFor(tick, counter);
+        candidate.#try(tick, counter);
         return candidate;
       });
       const coming = standing.isInQuestion ? new TrialTicks(source, standing.nowMs, standing.sequence) : undefined;
@@ -93,7 +93,7 @@ export class EventMaker {
       return maker;
     }
     const ticks = new TrialTicks(source, standing?.owedFromMs);
-    const maker = makerFor(ticks.first, new Meter());
+    const maker = makerFor(ticks.first, new StepCounter());
     maker.tryTicks(BRIEF_TRIAL, ticks);
     return maker;
   }
@@ -104,7 +104,7 @@ export class EventMaker {
    */
   tryTicks(limits: TrialLimits, ticks = new TrialTicks(this.source)): number | undefined {
     const trial = new Trial(this.#programs.every(onlyInsertsVariables) ? { ...limits, ticks: 1 } : limits);
-    return trial.run(ticks, (tick, meter) => this.#try(tick, meter, trial.onItem));
+    return trial.run(ticks, (tick, counter) => this.#try(tick, counter, trial.onItem));
   }
 
   /** What it keeps in memory beside its source. Working that out takes a walk through all its templates. */
@@ -151,11 +151,11 @@ export class EventMaker {
   }
 
   /** Renders a tick's templates. It makes no event, which would cost a hash. */
-  #try(tick: Tick, meter: Meter, onItem?: Trial['onItem']): void {
-    const budget = meter.newBudget();
+  #try(tick: Tick, counter: StepCounter, onItem?: Trial['onItem']): void {
+    const budget = counter.newBudget();
     const facts = this.#facts(tick, budget, onItem);
     for (const template of this.templates?.others ?? []) template.render(facts, budget);
-    this.#body(facts, meter.newBudget());
+    this.#body(facts, counter.newBudget());
   }
 
   #facts(tick: Tick, budget: Budget, onItem?: Trial['onItem']): Facts {

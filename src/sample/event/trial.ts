@@ -3,7 +3,7 @@
 import { DAY_MS } from '../../formats/time-zone.ts';
 import { type Grid, LATEST_TIME_MS } from '../../schedule/grid.ts';
 import { Budget } from '../../template/core/limits.ts';
-import { GridTick, type Tick } from '../schedule/tick.ts';
+import { GridTick, type Tick, type TickOrigin } from '../schedule/tick.ts';
 import { timesAround } from '../schedule/timing-grid.ts';
 import { RenderError } from './render-error.ts';
 import type { Source } from './source.ts';
@@ -30,7 +30,7 @@ export interface TrialLimits {
   readonly steps: number;
 }
 
-/** What the controller tries, on a new source. */
+/** What the controller tries, on a source that is new or edited. */
 export const BRIEF_TRIAL: TrialLimits = { ticks: 16, followsLists: false, steps: 50_000 };
 /** What `validate` tries: enough to reach every row that a template takes in turn. */
 export const FULL_TRIAL: TrialLimits = { ticks: 64, followsLists: true, steps: 200_000_000 };
@@ -54,7 +54,7 @@ const PERIODS_MS = [60_000, HOUR_MS, 12 * HOUR_MS, ...[1, 7, 28, 29, 30, 31, 365
 
 /** The ticks that the source would have had if it had run unchanged since it was created, from `fromMs` on. */
 export class TrialTicks {
-  readonly #anchor: ConstructorParameters<typeof GridTick>[0];
+  readonly #anchor: TickOrigin;
   readonly #grid: Grid;
   readonly #endMs: number;
 
@@ -108,7 +108,7 @@ export class TrialTicks {
 }
 
 /** Adds up the steps of all the renders that it gives a budget to. */
-export class Meter {
+export class StepCounter {
   readonly #budgets: Budget[] = [];
 
   get spent(): number {
@@ -123,15 +123,15 @@ export class Meter {
 }
 
 /** The result of `attempt` on the first tick that renders. If none does, throws the RenderError of the tick that is next. */
-export function onAnyTick<T>(source: Source, standing: Standing, attempt: (tick: Tick, meter: Meter) => T): T {
-  const meter = new Meter();
+export function onAnyTick<T>(source: Source, standing: Standing, attempt: (tick: Tick, counter: StepCounter) => T): T {
+  const counter = new StepCounter();
   const errors: RenderError[] = [];
   for (const tick of ticksToSearch(source, standing)) {
     try {
-      return attempt(tick, meter);
+      return attempt(tick, counter);
     } catch (error) {
       if (!(error instanceof RenderError)) throw error;
-      if (errors.push(error) >= 2 && meter.spent > SEARCH.steps) break;
+      if (errors.push(error) >= 2 && counter.spent > SEARCH.steps) break;
     }
   }
   throw errors[1] ?? errors[0]!;
@@ -151,7 +151,7 @@ function* ticksToSearch(source: Source, { nowMs, sequence }: Standing): Generato
   for (let ticks = 1; ticks < SEARCH.ticks; ticks++) yield* later(0, ticks);
 }
 
-/** One run through a source's first ticks. */
+/** One run through a source's ticks, from the first that it is given. */
 export class Trial {
   /** The positions that were taken, by the length of their list, since a list that a function makes is new on every tick. */
   readonly #taken = new Map<number, Set<number>>();
@@ -164,21 +164,21 @@ export class Trial {
    * Throws the first RenderError of `render`. The result is undefined unless the steps ran out while the templates
    * were going through a list. Then it is the number of the first tick that was not reached.
    */
-  run(ticks: TrialTicks, render: (tick: Tick, meter: Meter) => void): number | undefined {
+  run(ticks: TrialTicks, render: (tick: Tick, counter: StepCounter) => void): number | undefined {
     const { first } = ticks;
     let [steps, stride, idleTicks] = [0, 1, 0];
     let isInList = false;
     for (let tick: Tick | undefined = first; tick !== undefined; tick = ticks.at(tick.sequence + stride)) {
       if (stride > 1 && tick.timeMs > first.timeMs + YEAR_MS) break;
-      const [meter, takenBefore] = [new Meter(), this.#takenCount];
+      const [counter, takenBefore] = [new StepCounter(), this.#takenCount];
       try {
-        render(tick, meter);
+        render(tick, counter);
       } catch (error) {
         // A distant tick is tried only for its item. Its date may be one that a calendar will get later.
         if (stride > 1 && this.#takenCount === takenBefore && error instanceof RenderError) break;
         throw error;
       }
-      steps += STEPS_PER_TICK + meter.spent;
+      steps += STEPS_PER_TICK + counter.spent;
       idleTicks = this.#takenCount > takenBefore ? 1 : idleTicks + 1;
       isInList ||= this.#takenCount > takenBefore && tick !== first;
 

@@ -5,7 +5,7 @@ import { offsetsAgree, RecordedOffsets, spliceOffsets } from '../../schedule/rec
 import type { Anchor } from '../api/status.ts';
 import type { Timing } from '../api/timing.ts';
 import { earlierOffsetsOf } from './earlier-offsets.ts';
-import { latestRules, recordOf, recordRules, type Rules, rulesOf, type Span, versionFor, zoneOf } from './rules.ts';
+import { latestRules, recordOf, recordRules, type Rules, rulesOf, type TimeSpan, versionFor, zoneOf } from './rules.ts';
 import { Schedule } from './schedule.ts';
 import type { TickOrigin } from './tick.ts';
 
@@ -94,7 +94,7 @@ function hasTick(anchors: Anchor[], { timeMs, sequence }: KnownTick): boolean {
 }
 
 /** From the earliest time that the anchor's ticks, or the one before them, depend on. */
-function spanOf({ time, originTime, previousTime, timing }: AnchorWithoutRules, nowMs: number): Span {
+function spanOf({ time, originTime, previousTime, timing }: AnchorWithoutRules, nowMs: number): TimeSpan {
   const origin = timing.interval === undefined ? undefined : (timing.startAt ?? originTime);
   const timesMs = [time, origin ?? time, previousTime ?? time].map(Date.parse);
   return { fromMs: Math.max(nowMs - MAX_BEHIND_MS, Math.min(nowMs, ...timesMs)), untilMs: nowMs + RECORD_AHEAD_MS };

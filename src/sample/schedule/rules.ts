@@ -39,7 +39,7 @@ export interface RulesRecord {
 }
 
 /** A span of time, [fromMs, untilMs). */
-export interface Span {
+export interface TimeSpan {
   fromMs: number;
   untilMs: number;
 }
@@ -70,12 +70,12 @@ export function rulesOf(stored: Partial<RulesRecord> & { timing: Timing }): Rule
 }
 
 /** What to store for the ticks in this span, by these offsets and cron's latest meaning. */
-export function recordRules(timing: Timing, offsets: Offsets, span: Span): RulesRecord {
+export function recordRules(timing: Timing, offsets: Offsets, span: TimeSpan): RulesRecord {
   const version = versionFor(timing, offsets, span);
   return zoneOf(timing).isUtc ? { version } : { version, offsets: recordOf(offsets, span) };
 }
 
-export function recordOf(offsets: Offsets, { fromMs, untilMs }: Span): string {
+export function recordOf(offsets: Offsets, { fromMs, untilMs }: TimeSpan): string {
   const startMs = Math.max(0, Math.floor((fromMs - MARGIN_MS) / DAY_MS) * DAY_MS);
   return recordOffsets(offsets, startMs, Math.max(startMs + DAY_MS, Math.ceil(untilMs / DAY_MS) * DAY_MS));
 }
@@ -84,7 +84,7 @@ export function recordOf(offsets: Offsets, { fromMs, untilMs }: Span): string {
  * The oldest format that can hold the ticks of this span. A release that does not know the format leaves the source
  * alone, and one that does know it finds the same ticks.
  */
-export function versionFor(timing: Timing, offsets: Offsets, span: Span): number {
+export function versionFor(timing: Timing, offsets: Offsets, span: TimeSpan): number {
   const { schedule, excludeDates } = timing;
   if (!offsetsAgree(offsets, earlierOffsetsOf(zoneOf(timing)), span.fromMs, span.untilMs)) return 3;
   if (schedule !== undefined && needsLatestMeaning(CronMatches.parse(schedule), excludeDates, offsets, span)) return 3;
@@ -112,7 +112,7 @@ function needsLatestMeaning(
   matches: CronMatches,
   excludeDates: string[] | undefined,
   offsets: Offsets,
-  span: Span,
+  span: TimeSpan,
 ): boolean {
   const { expressions } = matches;
   if (expressions.length > 1 || (excludeDates && expressions.some(({ namesWorkdays }) => namesWorkdays))) return true;

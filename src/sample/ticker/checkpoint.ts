@@ -19,7 +19,7 @@
 // 4. For dead letters, the sink's last status. Otherwise, when a counted retry is due, in seconds since 1970, or 0.
 //
 // A source's record in the Lease takes about 26 bytes, plus 5 for each range.
-import { type Cursor, shorten } from '../../runtime/delivery/cursor.ts';
+import { type Cursor, withFewerRanges } from '../../runtime/delivery/cursor.ts';
 import type { Range } from '../../runtime/delivery/ranges.ts';
 import { ByteReader, ByteWriter } from '../../runtime/sharding/varint.ts';
 import type { Run } from '../api/status.ts';
@@ -93,10 +93,10 @@ function encode({ position, busyUntilMs, unreported, requests }: Checkpoint, max
   const time =
     resumeMs === undefined ? TIME_UNKNOWN : resumeMs === Infinity ? TIME_NEVER : Math.max(0, resumeMs) + TIME_OFFSET;
   const writer = new ByteWriter().number(epoch).number(time);
-  writeCursor(writer, shorten(cursor, maxRanges));
+  writeCursor(writer, withFewerRanges(cursor, maxRanges));
   if (busyUntilMs === 0 && unreported === undefined && requests.size === 0) return writer.finish();
   writeUnreported(writer.number(Math.ceil(busyUntilMs / 1000)), unreported);
-  for (const [id, requestCursor] of requests) writeCursor(writer.number(id), shorten(requestCursor, maxRanges));
+  for (const [id, requestCursor] of requests) writeCursor(writer.number(id), withFewerRanges(requestCursor, maxRanges));
   return writer.finish();
 }
 

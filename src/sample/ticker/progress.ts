@@ -1,6 +1,6 @@
 // A cursor as the totals that the status shows. They are a cursor too, if an older one than the checkpoint, and keep a
 // completed source silent even if the Leases are lost.
-import { type Cursor, NO_PROGRESS, sentCount, shorten } from '../../runtime/delivery/cursor.ts';
+import { type Cursor, NO_PROGRESS, sentCount, withFewerRanges } from '../../runtime/delivery/cursor.ts';
 import { countIn, type Range, RangeList } from '../../runtime/delivery/ranges.ts';
 import type { Totals } from '../api/status.ts';
 
@@ -9,7 +9,7 @@ const MAX_RANGES_IN_STATUS = 256;
 export function totalsOf(exact: Cursor): Totals {
   const plain = new RangeList();
   for (const { from, to } of exact.unsettled) plain.add(tried(from, to));
-  const cursor = shorten({ ...exact, unsettled: plain.ranges }, MAX_RANGES_IN_STATUS);
+  const cursor = withFewerRanges({ ...exact, unsettled: plain.ranges }, MAX_RANGES_IN_STATUS);
   const unsettled = cursor.unsettled.flatMap(({ from, to }) => (to - from === 1 ? [from] : [from, 1 - to]));
   const { failed, skipped } = cursor;
   return { sent: sentCount(cursor), failed, skipped, unsettled: unsettled.length > 0 ? unsettled : undefined };

@@ -27,7 +27,7 @@ export interface RenderContext {
   readonly onItem?: ((length: number, position: number) => void) | undefined;
 }
 
-export interface RenderOptions {
+export interface RenderingOptions {
   /**
    * The library gives Go's and Sprig's results. In an event, a result that the author almost surely did not mean is
    * replaced by the one that they meant or, if that is not certain, by an error.
@@ -58,7 +58,7 @@ export class Rendering {
   constructor(
     readonly dialect: Dialect,
     readonly context: RenderContext,
-    { isEvent, isDraft = false, escaping, budget = new Budget() }: RenderOptions,
+    { isEvent, isDraft = false, escaping, budget = new Budget() }: RenderingOptions,
   ) {
     this.isEvent = isEvent;
     this.isDraft = isDraft;

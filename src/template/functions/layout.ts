@@ -55,14 +55,14 @@ export function writerFor(layout: string): TimeWriter {
 function writerForPiece(piece: string): PieceWriter {
   if (piece === 'MST') {
     return (_, zone) =>
-      zone.abbreviation() ?? formatOffset(zone.offsetSeconds % 3600 ? '-0700' : '-07', zone.offsetSeconds);
+      zone.abbreviation() ?? writeOffset(zone.offsetSeconds % 3600 ? '-0700' : '-07', zone.offsetSeconds);
   }
-  if (/^[-Z]/.test(piece)) return (_, zone) => formatOffset(piece, zone.offsetSeconds);
+  if (/^[-Z]/.test(piece)) return (_, zone) => writeOffset(piece, zone.offsetSeconds);
   return CALENDAR_PIECES[piece] ?? ((wall) => fraction(piece, wall.getUTCMilliseconds()));
 }
 
 /** `piece` is the layout of the offset, such as `Z07:00`. */
-export function formatOffset(piece: string, offsetSeconds: number): string {
+export function writeOffset(piece: string, offsetSeconds: number): string {
   if (piece.startsWith('Z') && offsetSeconds === 0) return 'Z';
   const total = Math.abs(offsetSeconds);
   const fields = [Math.floor(total / 3600), Math.floor(total / 60) % 60, total % 60];

@@ -13,7 +13,7 @@ import { asNumber } from '../core/values.ts';
 import { addToWall, type Period, type ShortMonth, timeOfWall } from './calendar.ts';
 import type { Arguments } from './definition.ts';
 import { type FixedZone, fixedZoneIn, layoutMistake } from './layout-mistakes.ts';
-import { formatOffset, parseOffset, type TimeWriter, writerFor } from './layout.ts';
+import { writeOffset, parseOffset, type TimeWriter, writerFor } from './layout.ts';
 import { localZone, spendOnLookups, type ZoneRule } from './zones.ts';
 
 export interface Time {
@@ -78,7 +78,7 @@ function readSeconds(args: Arguments, index: number): number {
 export function writeTime({ budget }: Arguments, { timeMs, offsetSeconds }: Time): string {
   budget.spend(STEPS_PER_TIME);
   const wall = formatTime(checkedMs(checkedMs(timeMs) + (offsetSeconds ?? 0) * 1000)) ?? '';
-  return offsetSeconds === undefined ? wall : wall.slice(0, -1) + formatOffset('-07:00', offsetSeconds);
+  return offsetSeconds === undefined ? wall : wall.slice(0, -1) + writeOffset('-07:00', offsetSeconds);
 }
 
 /** The layout that is the first argument. */

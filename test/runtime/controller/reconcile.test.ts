@@ -9,7 +9,7 @@ interface Row {
   /** The source's spec, and the data of the ConfigMap `words` if it exists. The sink has a default. */
   before: { spec: object; configMap?: Record<string, string> };
   /** Happens once the controller has dealt with the world before. */
-  change?: (world: World) => void;
+  change?: (world: World) => void | Promise<void>;
   after: {
     /** `status.status`. Leave it out if the source no longer exists. */
     status?: string;
