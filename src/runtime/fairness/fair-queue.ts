@@ -46,6 +46,10 @@ export class FairQueue<T> {
     return [...this.#lines.values()].reduce((sum, { urgent, ordinary }) => sum + urgent.size + ordinary.size, 0);
   }
 
+  get isStopped(): boolean {
+    return this.#isStopped;
+  }
+
   add(item: T): void {
     const line = this.#enter(item);
     if (!line.urgent.has(item)) line.ordinary.add(item);

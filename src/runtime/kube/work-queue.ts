@@ -30,7 +30,8 @@ export function workQueue(
       await work(key);
       failureCounts.delete(key);
     } catch (error) {
-      retryLater(key, error as Error);
+      // A process that ends breaks off its requests, and another replica does this work.
+      if (!queue.isStopped) retryLater(key, error as Error);
     }
     running.delete(key);
     if (current.isWantedAgain) queue.addUrgent(key);

@@ -35,6 +35,20 @@ describe('the work queue', () => {
     expect(runs.map(([, atMs]) => atMs)).to.deep.equal([0, 100, 300, 700]);
   });
 
+  it('promises no retry for work that its shutdown broke off', async () => {
+    const [clock, warnings] = [new VirtualClock(), [] as unknown[]];
+    const log = { ...silentLog, warn: (fields) => warnings.push(fields.key) };
+    const queue = workQueue({ clock, log }, async (key) => {
+      if (key === 'a/last') queue.stop();
+      throw new Error('socket hang up');
+    });
+    for (const key of ['a/first', 'a/last']) {
+      queue.add(key);
+      await clock.run(10);
+    }
+    expect(warnings).to.eql(['a/first']);
+  });
+
   it('lets namespaces take turns', async () => {
     const { clock, runs, queue } = setUp();
     for (const index of range(1000)) queue.add(`crowded/${index}`);
