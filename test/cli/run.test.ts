@@ -1,8 +1,7 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { selfSigned } from '../support/certificates.ts';
+import { useScratch } from '../support/scratch.ts';
 import { sequences, useSinks } from '../support/sink.ts';
 import { until } from '../support/wait.ts';
 import { cli, documents, events, lines, REF, source, start } from './program.ts';
@@ -14,6 +13,7 @@ const SPEED = /^rate (\S+) a second over (\S+) s; latency p50 (\S+) ms, p99 (\S+
 const withoutSpeed = (stderr: string) => lines(stderr.replace(SPEED, ''));
 
 describe('run', () => {
+  const scratch = useScratch();
   const startSink = useSinks();
 
   it('sends to a uri, prints for a ref, and ends when every source has', async () => {
@@ -109,13 +109,11 @@ describe('run', () => {
   it("trusts NODE_EXTRA_CA_CERTS beside a source's own authorities", async () => {
     const tls = selfSigned('sink');
     const sink = await startSink(undefined, tls);
-    const dir = mkdtempSync(`${tmpdir()}/extra-`);
-    writeFileSync(`${dir}/ca.pem`, tls.cert);
+    scratch.write('ca.pem', tls.cert);
     const spec = { sink: { uri: sink.url, CACerts: selfSigned('other').cert }, delivery: { retry: 0 } };
-    const env = { NODE_EXTRA_CA_CERTS: `${dir}/ca.pem` };
+    const env = { NODE_EXTRA_CA_CERTS: `${scratch.dir}/ca.pem` };
     const { code, stderr } = await cli(['run', '-f', '-'], documents(counted('a', 1, spec)), [], env);
-    rmSync(dir, { recursive: true });
-    expect(code, stderr).to.equal(0);
+    expect([code, sink.requests.length], stderr).to.eql([0, 1]);
   });
 
   it('prints a binary body without loss', async () => {

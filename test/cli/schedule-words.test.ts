@@ -18,7 +18,8 @@ describe('a schedule in words', () => {
     [{ interval: '336h0m0s', timezone: 'CET' }, 'Every 14 days, at the same time of day (CET)'],
     [{ interval: '10s' }, undefined],
   ] as const) {
-    it(`is "${words}"`, () => expect(scheduleInWords(timing)).to.equal(words));
+    it(`is ${words ? `"${words}"` : 'left out'} for ${JSON.stringify(timing)}`, () =>
+      expect(scheduleInWords(timing)).to.equal(words));
   }
 });
 
@@ -65,7 +66,7 @@ describe('a schedule that is valid and rarely meant', () => {
     expect(times.join(' ')).to.equal(cases.map(([, , expected]) => expected).join(' '));
   });
 
-  it('is told from the usual ones', async () => {
+  it('is not confused with the usual ones, which earn no warning', async () => {
     const usual = ['* * * * * *', '*/15 9-17/3 * * MON-FRI', '* 9-17 * * *', '0 0 */1 */3 5', '0 6 13 * *\n0 6 * * 5'];
     const input = documents(...usual.map((schedule, index) => source(`s${index}`, { schedule, timezone: 'utc' })));
     expect(await cli(['validate', '-f', '-'], input)).to.include({ code: 0, stderr: '' });

@@ -1,5 +1,5 @@
 // Runs the examples of docs/gitops.md and docs/migration.md with the real kustomize, Helm and Lua.
-import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { expect } from 'chai';
 import { parse, parseAllDocuments } from 'yaml';
@@ -22,20 +22,15 @@ describe('the GitOps and migration pages', () => {
   const [kustomizeCommand, helmCommand] = commandsIn(gitops);
   const run = (command: string) => scratch.run(command, scratch.dir);
 
-  function write(name: string, text: string, mode?: number) {
-    mkdirSync(dirname(join(scratch.dir, name)), { recursive: true });
-    writeFileSync(join(scratch.dir, name), text, { mode });
-  }
-
   before(async function () {
     this.timeout(600_000);
     const tools = [await findTool('kustomize'), await findTool('helm', 'kubernetes-helm'), await findTool('lua')];
-    write('bin/sample-source', `#!/bin/sh\nexec node '${PROGRAM}' "$@"\n`, 0o755);
+    scratch.write('bin/sample-source', `#!/bin/sh\nexec node '${PROGRAM}' "$@"\n`, 0o755);
     scratch.env.PATH = [join(scratch.dir, 'bin'), scratch.env.PATH, ...tools.map(dirname)].join(delimiter);
     scratch.env.KUBECONFIG = join(scratch.dir, 'no-cluster');
-    for (const [name, text] of filesIn(gitops)) write(name, text);
-    write('chart/Chart.yaml', 'apiVersion: v2\nname: example\nversion: 1.0.0\n');
-    write('chart/message.txt', 'shop event {{.sequence}}');
+    for (const [name, text] of filesIn(gitops)) scratch.write(name, text);
+    scratch.write('chart/Chart.yaml', 'apiVersion: v2\nname: example\nversion: 1.0.0\n');
+    scratch.write('chart/message.txt', 'shop event {{.sequence}}');
     cpSync(join(ROOT, 'config'), join(scratch.dir, 'sample-source'), { recursive: true });
   });
 
@@ -74,7 +69,7 @@ describe('the GitOps and migration pages', () => {
     ]);
     cpSync(join(scratch.dir, 'app'), join(scratch.dir, 'chat'), { recursive: true });
     const patches = JSON.stringify([{ target: { kind: 'SampleSource' }, patch }]);
-    write('chat/kustomization.yaml', `${filesIn(gitops).get('app/kustomization.yaml')}patches: ${patches}\n`);
+    scratch.write('chat/kustomization.yaml', `${filesIn(gitops).get('app/kustomization.yaml')}patches: ${patches}\n`);
     const objects = parseAllDocuments(await run('kustomize build chat')).map((document) => document.toJS());
     const { Secret, SampleSource } = Object.fromEntries(objects.map((object) => [object.kind, object]));
     const { sink, signing } = SampleSource.spec;
@@ -84,7 +79,7 @@ describe('the GitOps and migration pages', () => {
   it('give a source whose generated Secret reaches the sink', async () => {
     const sink = await startSink();
     const built = await run('kustomize build app');
-    write('built.yaml', built.replace(/schedule: .*/, 'count: 1\n  interval: 10ms'));
+    scratch.write('built.yaml', built.replace(/schedule: .*/, 'count: 1\n  interval: 10ms'));
     await run(`sample-source run -f built.yaml --sink ${sink.url}`);
     expect(sink.requests[0]!.headers).to.include({ authorization: 'Bearer example' });
   });
@@ -95,8 +90,8 @@ describe('the GitOps and migration pages', () => {
   });
 
   it('are right that Helm drops a variable and freezes the time', async () => {
-    write('plain/Chart.yaml', 'apiVersion: v2\nname: plain\nversion: 1.0.0\n');
-    write('plain/templates/a.yaml', "messageTemplate: '<{{.sequence}}> {{now}}'\n");
+    scratch.write('plain/Chart.yaml', 'apiVersion: v2\nname: plain\nversion: 1.0.0\n');
+    scratch.write('plain/templates/a.yaml', "messageTemplate: '<{{.sequence}}> {{now}}'\n");
     expect(await run('helm template plain')).to.match(/messageTemplate: '<> \d{4}-/);
   });
 
@@ -117,18 +112,19 @@ describe('the GitOps and migration pages', () => {
       [statusOf('Completed', 'False', 'SinkNotFound'), 'Healthy'],
       [statusOf('Incomplete', 'True'), 'Degraded'],
     ];
-    for (const [, reason] of script!.matchAll(/(\w+) = true/g))
-      expect(page('operations.md')).to.include(`\`${reason}\``);
+    const reasons = Array.from(script!.matchAll(/(\w+) = true/g), ([, reason]) => reason);
+    expect(reasons).to.include('SinkNotFound');
+    for (const reason of reasons) expect(page('operations.md')).to.include(`\`${reason}\``);
     const calls = cases.map(([status]) => `print(health({metadata = {generation = 2}, status = ${status}}).status)`);
     // Argo CD does not load Lua's string library.
     const sandbox = 'string = nil; getmetatable("").__index = nil';
-    write('health.lua', [sandbox, `function health(obj)\n${script}\nend`, ...calls].join('\n'));
+    scratch.write('health.lua', [sandbox, `function health(obj)\n${script}\nend`, ...calls].join('\n'));
     expect((await run('lua health.lua')).trim().split('\n')).to.eql(cases.map(([, health]) => health));
   });
 
   it('convert a PingSource as shown', async () => {
     const name = 'base/report.yaml';
-    write(name, filesIn(migration).get(name)!);
+    scratch.write(name, filesIn(migration).get(name)!);
     for (const command of commandsIn(migration)) await run(command);
     const [, converted] = blocksOf('docs/migration.md').filter(({ language }) => language === 'yaml');
     expect(readFileSync(join(scratch.dir, name), 'utf8')).to.equal(converted!.text);

@@ -1,6 +1,6 @@
 // The life of an install, on one cluster and in order, by the commands of docs/operations.md exactly as they are shown.
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { expect } from 'chai';
 import { parseAllDocuments } from 'yaml';
 import { startControlPlane } from '../../hack/control-plane/control-plane.ts';
@@ -37,11 +37,6 @@ describe('an install, by the documented commands,', function () {
 
   const run = (command: string) => scratch.run(command, scratch.dir);
 
-  function write(name: string, text: string, mode?: number) {
-    mkdirSync(dirname(join(scratch.dir, name)), { recursive: true });
-    writeFileSync(join(scratch.dir, name), text, { mode });
-  }
-
   async function follow(...blocks: ({ text: string } | undefined)[]) {
     for (const command of blocks.flatMap((block) => block!.text.trimEnd().split(/(?<!\|)\n/))) {
       // test/e2e/image.test.ts replays the Dockerfile.
@@ -67,7 +62,7 @@ describe('an install, by the documented commands,', function () {
     for (const path of ['config', 'hack/release.sh'])
       cpSync(join(ROOT, path), join(scratch.dir, path), { recursive: true });
     // Only a rollback uses the program, and it takes the older one.
-    write('bin/sample-source', `#!/bin/sh\nexec node '${lastRelease}/dist/main.js' "$@"\n`, 0o755);
+    scratch.write('bin/sample-source', `#!/bin/sh\nexec node '${lastRelease}/dist/main.js' "$@"\n`, 0o755);
     symlinkSync(cluster.plane.kubectlPath, join(scratch.dir, 'bin/kubectl'));
     Object.assign(scratch.env, {
       PATH: [join(scratch.dir, 'bin'), scratch.env.PATH].join(delimiter),
@@ -180,7 +175,7 @@ describe('an install, by the documented commands,', function () {
     }
     for (const name of tenants) {
       const asTenant = (text: string) => text.replaceAll('shop', name);
-      write(asTenant(fileNameOf(kustomization!)!), asTenant(kustomization!.text));
+      scratch.write(asTenant(fileNameOf(kustomization!)!), asTenant(kustomization!.text));
       await follow({ text: asTenant(commands!.text) });
     }
     await Promise.all(tenants.map((name) => kubelet.rollOut(name)));

@@ -440,7 +440,8 @@ describe('a scheduled job', () => {
         expect(status).to.be.oneOf([200, 422]);
         if (status === 200) admitted.push(time);
       }
-      await sink.next(admitted.length - sink.requests.length);
+      expect(admitted).to.not.be.empty;
+      await until(() => sink.requests.length >= admitted.length);
       expect(sink.requests.map(({ headers }) => headers['ce-time'])).to.have.members(admitted);
     });
 

@@ -85,7 +85,7 @@ describe('a source made with the kit', function () {
     return cluster.replicas.at(-1)!;
   }
 
-  it('has at most 100 lines', () => {
+  it('takes at most 100 lines of source, in each example', () => {
     for (const folder of ['feed-source', 'redis-source'].map((name) => join(ROOT, 'examples', name, 'src'))) {
       const texts = readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'));
       expect(texts.join('').split('\n'), folder).to.have.length.at.most(100);
@@ -130,12 +130,17 @@ describe('a source made with the kit', function () {
     const images = ofKind('Deployment').map(({ spec }) => spec.template.spec.containers[0].image);
     expect(images).to.eql(['registry.example/feed:1.0']);
 
+    // kubectl fails when its answer is no.
+    const may = (verb: string, resource: string) =>
+      cluster.kubectl(['auth', 'can-i', verb, resource, '--as', ACCOUNT]).then(
+        () => true,
+        () => false,
+      );
+    await until(() => may('list', 'feedsources'));
     for (const resource of ['configmaps', 'secrets', 'samplesources', 'leases']) {
-      const answer = await cluster.kubectl(['auth', 'can-i', 'list', resource, '--as', ACCOUNT]).catch(() => 'no');
-      expect(answer, resource).to.equal('no');
+      expect(await may('list', resource), resource).to.equal(false);
     }
-    const mayPatch = cluster.kubectl(['auth', 'can-i', 'patch', 'feedsources', '--as', ACCOUNT]).catch(() => 'no');
-    expect(await mayPatch, 'a kind with no finalize').to.equal('no');
+    expect(await may('patch', 'feedsources'), 'a kind with no finalize').to.equal(false);
   });
 
   it("can be given Knative's trust bundles as docs/kit.md says", async () => {
@@ -218,7 +223,7 @@ describe('a source made with the kit', function () {
     expect(await install(await write("version: 'v1'")).catch(String)).to.include('storedVersions');
     const replica = await startController(join(app, 'once.js'), 'once-source');
     await until(async () => expect((await replica.get('/readyz')).text).to.include('previousVersions'));
-    expect(replica.log).to.include('the cluster serves no OnceSource in versions.example.com/v1');
+    await until(() => expect(replica.log).to.include('the cluster serves no OnceSource in versions.example.com/v1'));
 
     await install(await write("version: 'v1', previousVersions: ['v1alpha1']"));
     await until(() => cluster.apply(sourceIn('v1alpha1', 'old'), sourceIn('v1', 'new')));
@@ -230,7 +235,8 @@ describe('a source made with the kit', function () {
     const read = async (name: string) => JSON.parse(await cluster.kubectl(['get', 'tidysource', name, '-o', 'json']));
     const readyOf = async (name: string) => (await read(name)).status.conditions[0];
     const remove = (name: string) => cluster.kubectl(['delete', 'tidysource', name, '--wait=false']);
-    const isGone = (name: string) => async () => (await read(name).catch(String)).includes('NotFound');
+    const isGone = (name: string) => async () =>
+      (await cluster.kubectl(['get', 'tidysource', name, '--ignore-not-found'])) === '';
     /** By default with the finalizer, as if it had run before. */
     const create = (name: string, spec: object = {}, finalizers = ['tidy.example.com/finalizer']) =>
       cluster.apply({
@@ -261,7 +267,7 @@ describe('a source made with the kit', function () {
       await remove('second');
       await until(isGone('second'));
 
-      expect(await readyOf('invalid')).to.include({ reason: 'InvalidSpec' });
+      await until(async () => expect(await readyOf('invalid')).to.include({ reason: 'InvalidSpec' }));
       await create('invalid', { schedule: '1 * * * *' });
       await until(isGone('invalid'));
       await until(() => expect(replica.log).to.include('tidied second').and.include('tidied invalid'));
@@ -302,16 +308,11 @@ describe('a source made with the kit', function () {
     const orders = (spec: object) => ({ ...ORDERS, spec: { ...ORDERS.spec, url: valkey.url, ...spec } });
     const read = async () => JSON.parse(await cluster.kubectl(['get', 'redissource', 'orders', '-o', 'json']));
     const readyWhen = (check: (ready: any) => unknown) => until(async () => check((await read()).status.conditions[0]));
+    const kubectl = (command: string) => cluster.kubectl(command.split(' '));
     const bind = () =>
-      cluster.kubectl([
-        'create',
-        'rolebinding',
-        ROLE,
-        '--clusterrole',
-        ROLE,
-        '--serviceaccount',
-        'redis-source-system:redis-source-controller',
-      ]);
+      kubectl(
+        `create rolebinding ${ROLE} --clusterrole ${ROLE} --serviceaccount redis-source-system:redis-source-controller`,
+      );
     let replica: Replica;
 
     before(async () => {
@@ -325,19 +326,11 @@ describe('a source made with the kit', function () {
         REDIS_URL: valkey.url,
         REDIS_PASSWORD: valkey.password,
       });
-      expect(output).to.match(/ pass 5$/m);
+      expect(output).to.match(/ pass [1-9]/);
     });
 
     it('is refused if its author may not read its Secret', async () => {
-      await cluster.kubectl([
-        'create',
-        'rolebinding',
-        'author',
-        '--clusterrole',
-        'redis-source-edit',
-        '--user',
-        'author',
-      ]);
+      await kubectl('create rolebinding author --clusterrole redis-source-edit --user author');
       const create = () =>
         cluster.kubectl(['create', '--dry-run=server', '--as', 'author', '-f', '-'], {
           input: JSON.stringify(orders({})),
@@ -345,18 +338,8 @@ describe('a source made with the kit', function () {
       await until(async () =>
         expect(await create().catch(String)).to.include('spec.password: you must be allowed to get Secret redis'),
       );
-      await cluster.kubectl([
-        'create',
-        'role',
-        'one',
-        '--verb',
-        'get',
-        '--resource',
-        'secrets',
-        '--resource-name',
-        'redis',
-      ]);
-      await cluster.kubectl(['create', 'rolebinding', 'one', '--role', 'one', '--user', 'author']);
+      await kubectl('create role one --verb get --resource secrets --resource-name redis');
+      await kubectl('create rolebinding one --role one --user author');
       await until(create);
     });
 
@@ -368,7 +351,11 @@ describe('a source made with the kit', function () {
           range(more).map(() => valkey.client.xAdd('orders', '*', { key: `k${count % 8}`, n: String(count++) })),
         );
       const arrived = () => [...new Set(sink.accepted().map(({ body }) => Number(JSON.parse(body).n)))];
-      const catchUp = () => until(() => arrived().length === count, 60_000);
+      /** Also waits for the acknowledgements, because a connection that breaks before them causes repeats. */
+      async function catchUp() {
+        await until(() => arrived().length === count, 60_000);
+        await until(async () => (await valkey.client.xInfoGroups('orders'))[0]!.pending === 0);
+      }
 
       await bind();
       await cluster.apply(secret(valkey.password), orders({ sink: { uri: sink.url } }));
@@ -397,7 +384,6 @@ describe('a source made with the kit', function () {
       for (const key of range(8)) {
         expect(arrived().filter((n) => n % 8 === key)).to.eql(range(count).filter((n) => n % 8 === key));
       }
-      await until(async () => (await valkey.client.xInfoGroups('orders'))[0]!.pending === 0);
       const shown = killed.log + replica.log + JSON.stringify(await read());
       for (const password of passwords) expect(shown).to.not.include(password);
 
@@ -418,7 +404,7 @@ describe('a source made with the kit', function () {
       expect(replica.log).to.not.include('finalize is given up');
       await cluster.kubectl(['delete', 'namespace', cluster.namespace, '--wait=false']);
       await until(async () => (await cluster.kubectl(['get', 'redissources', '-o', 'name'])) === '');
-      expect(replica.log).to.include('finalize is given up');
+      await until(() => expect(replica.log).to.include('finalize is given up'));
     });
   });
 

@@ -1,5 +1,5 @@
 // GitHub's workflows cannot run here, so they are linted, and the release's own scripts are run without GitHub.
-import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { expect } from 'chai';
 import { parse } from 'yaml';
@@ -22,10 +22,9 @@ describe('the workflows', function () {
     }
     const read = (path: string) => readFileSync(join(scratch.dir, path), 'utf8');
     const { version } = JSON.parse(read('package.json'));
-    mkdirSync(join(scratch.dir, 'bin'));
+    scratch.write('bin/gh', '#!/bin/sh\necho "$@"\n', 0o755);
     symlinkSync((await findBinaries()).kubectl, join(scratch.dir, 'bin/kubectl'));
-    writeFileSync(join(scratch.dir, 'bin/gh'), '#!/bin/sh\necho "$@"\n', { mode: 0o755 });
-    writeFileSync(join(scratch.dir, `sample-source-${version}.tgz`), '');
+    scratch.write(`sample-source-${version}.tgz`, '');
 
     const { steps } = parse(readFileSync(join(ROOT, '.github/workflows/release.yaml'), 'utf8')).jobs.release;
     const scriptOf = (step: string) => steps.find(({ name }) => name === step).run;

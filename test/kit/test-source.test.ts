@@ -1,5 +1,6 @@
 // Secrets, `finalize`, `fetch` and `setStatus`, as an author would test them.
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { secretKeyRef, z } from '../../src/kit.ts';
 import { testSource } from '../../src/kit/testing.ts';
@@ -125,11 +126,13 @@ describe('a source under testSource', () => {
     const run = async (context) => {
       context.save(context.uid);
       await untilAborted(context);
-      await new Promise((resolve) => setTimeout(resolve, 100));
+      // A slow clean-up, which finalize must wait for.
+      await sleep(100);
       steps.push('run ended');
     };
     const finalize = ({ uid, checkpoint, spec, secret }) => {
-      if (steps.push([uid === checkpoint, secret(spec.login.password)]) === 2) throw new Error('still in use');
+      steps.push([uid === checkpoint, secret(spec.login.password)]);
+      if (steps.length === 2) throw new Error('still in use');
     };
     const source = await start({ run, finalize }, LOGIN);
     const deleted = source.delete();
@@ -145,7 +148,7 @@ describe('a source under testSource', () => {
     const source = await start({ run: untilAborted, finalize }, LOGIN);
     await source.edit({ secrets: { db: {} } });
     const deleted = source.delete();
-    await source.until(() => source.condition('Ready').reason === 'FinalizeFailed', 2000);
+    await source.until(() => source.condition('Ready').reason === 'FinalizeFailed');
     await source.edit({ secrets: LOGIN.secrets });
     await deleted;
     expect(used).to.eql([PASSWORD]);

@@ -1,12 +1,8 @@
 import { expect } from 'chai';
 import { z } from '../../src/kit.ts';
 import { bucketIndexOf } from '../../src/runtime/sharding/shares.ts';
-import type { World } from '../simulation/world.ts';
 import { range } from '../support/sink.ts';
 import { count, event, forever, start } from './simulated.ts';
-
-const deleteLeases = (world: World) =>
-  world.api.list('leases').forEach((each) => world.api.put('leases', each, 'DELETED'));
 
 describe("a kit's source", () => {
   describe('that is edited', () => {
@@ -124,7 +120,7 @@ describe("a kit's source", () => {
       await pass(2000);
       expect([status().status, status().progress.sent]).to.eql(['Completed', 2]);
       await restart('terminate');
-      await restart('kill', () => deleteLeases(world));
+      await restart('kill', () => world.deleteLeases());
       expect([calls.length, status().status]).to.eql([1, 'Completed']);
       world.edit('a', { note: 'again' });
       await pass(2000);
@@ -228,7 +224,7 @@ describe("a kit's source", () => {
       const { world, calls, pass, ids, restart } = await start(count);
       for (const [between, mostRepeats] of [
         [() => {}, 100],
-        [() => deleteLeases(world), 120],
+        [() => world.deleteLeases(), 120],
       ] as const) {
         await pass(60_000);
         const last = ids().at(-1)!;

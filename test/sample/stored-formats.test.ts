@@ -70,7 +70,8 @@ describe('anchors, versions 2 and 3', () => {
     (version) => JSON.parse(readFileSync(new URL(`stored-formats-v${version}.json`, import.meta.url), 'utf8')).anchors,
   );
 
-  it('keep, with no record, the offsets that they had (if not, see earlier-offsets.ts)', () => {
+  // If an update of the zone rules fails this, see src/sample/schedule/earlier-offsets.ts.
+  it('keep their zone offsets if they were stored with no record of them', () => {
     const [fromMs, untilMs] = [Date.UTC(2026, 0), Date.UTC(2033, 0)];
     const names = [...zoneEntries().values()].map(({ name }) => name).sort();
     const records = names.map((name) => recordOffsets(earlierOffsetsOf(TimeZone.named(name)), fromMs, untilMs));

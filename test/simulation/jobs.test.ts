@@ -8,7 +8,7 @@ import { START_MS } from '../support/virtual-clock.ts';
 import { Random } from './random.ts';
 import { at, each } from './rules.ts';
 import { groupBy, wasBrokenOff } from './source-record.ts';
-import { DAY, MINUTE, SECOND } from './time.ts';
+import { DAY, iso, MINUTE, SECOND } from './time.ts';
 import { type Attempt, deadLetterSinkOf, World } from './world.ts';
 
 const SEEDS = range(Number(process.env.SIMULATION_SEEDS ?? 9), Number(process.env.SIMULATION_FIRST_SEED ?? 0));
@@ -18,7 +18,6 @@ const [HEARTBEAT, ...JOBS] = range(200)
   .slice(0, 4) as [string, ...string[]];
 const PERIOD_MS = 2 * MINUTE;
 const BACKFILL_TICKS = 5;
-const iso = (timeMs: number) => new Date(timeMs).toISOString();
 
 class JobHistory {
   readonly world: World;

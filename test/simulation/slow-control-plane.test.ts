@@ -35,7 +35,7 @@ describe('an API server that is slow', () => {
     });
   }
 
-  it('lets takeovers be quick again once it is', async () => {
+  it('slows takeovers no longer once it has recovered', async () => {
     const world = await running({ interval: '1s' });
     world.apiDelayMs = 12_000;
     await runUntil(world, 2 * MINUTE);

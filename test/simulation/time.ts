@@ -5,6 +5,8 @@ export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
+export const iso = (timeMs: number) => new Date(timeMs).toISOString();
+
 export interface Span {
   fromMs: number;
   untilMs: number;

@@ -100,6 +100,10 @@ export class World extends Random {
     return this.api.get('samplesources', name);
   }
 
+  deleteLeases() {
+    for (const lease of this.api.list('leases')) this.api.put('leases', lease, 'DELETED');
+  }
+
   /** A field that is undefined in `change` is removed. */
   edit(name: string, change: object, manager = 'patch') {
     const changed = Object.entries(change).filter(([field, value]) => value !== this.source(name).spec[field]);

@@ -23,7 +23,7 @@ export class Kubelet {
     const env = Object.fromEntries(
       containers[0].env.map(({ name, value, valueFrom }) => [name, value ?? fieldAt(valueFrom.fieldRef.fieldPath)]),
     );
-    // A pod listens on all its interfaces. This machine's are not ours to use.
+    // A pod listens on all its interfaces, but a test must stay on loopback.
     const address = `127.0.0.1:${await freePort()}`;
     const args = containers[0].args
       .filter((arg) => !leftOut.test(arg))

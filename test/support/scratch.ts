@@ -1,6 +1,6 @@
 // Scratch folders outside the checkout, and a user's shell in them.
 import { execFile, execFileSync } from 'node:child_process';
-import { cpSync, realpathSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { expect } from 'chai';
@@ -13,6 +13,12 @@ const CACHE_SETTING = /^npm_config_(cache|registry|userconfig)$/i;
 export class Scratch {
   dir!: string;
   env!: NodeJS.ProcessEnv;
+
+  /** Writes a file at this path in the scratch folder, and makes its folders. */
+  write(path: string, text: string, mode?: number) {
+    mkdirSync(dirname(join(this.dir, path)), { recursive: true });
+    writeFileSync(join(this.dir, path), text, { mode });
+  }
 
   /** Copies what a commit of the working tree would hold, so neither dist/ nor node_modules/. */
   copyProject(name: string) {

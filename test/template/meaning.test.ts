@@ -64,6 +64,7 @@ describe('formatting in an event', () => {
     const values = fc.array(fc.constantFrom(...Object.keys(DATA).filter((name) => name !== 'marks'), 'sequence'), {
       maxLength: 2,
     });
+    let rendered = 0;
     fc.assert(
       fc.property(format, values, (text, names) => {
         try {
@@ -71,12 +72,14 @@ describe('formatting in an event', () => {
             contentType: 'text/plain',
           });
           expect(body).not.to.contain('%!');
+          rendered++;
         } catch (error) {
           if (!(error instanceof TemplateError)) throw error;
         }
       }),
       { seed: 1, numRuns: 3000 },
     );
+    expect(rendered).to.be.above(100);
   });
 });
 

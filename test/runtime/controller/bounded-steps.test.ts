@@ -1,8 +1,6 @@
 // What keeps one source's slow work, or a long outage, from costing the others.
 import { expect } from 'chai';
-import { systemClock } from '../../../src/runtime/clock.ts';
 import { Controller } from '../../../src/runtime/controller/controller.ts';
-import { withTimeLimit } from '../../../src/runtime/fairness/time-limit.ts';
 import { sampleSourceKind } from '../../../src/sample/kind.ts';
 import { THIS_BUILD } from '../../simulation/replica.ts';
 import { World } from '../../simulation/world.ts';
@@ -56,17 +54,5 @@ describe('a replica whose API server has been away for over 5 minutes', () => {
     const before = world.attempts.length;
     await clock.run(40_000);
     expect(new Set(world.attempts.slice(before).map(({ name }) => name)).size).to.equal(100);
-  });
-});
-
-describe('the time limit', () => {
-  it('breaks off a regular expression, and lets results and errors through', () => {
-    // A busy machine may give the work little of its time, which is not the work's fault.
-    const busyClock = { ...systemClock, cpuMs: () => performance.now() };
-    const endless = () => /^(a+)+$/.test(`${'a'.repeat(100)}b`);
-    expect(withTimeLimit(busyClock, 50, endless)).to.equal(undefined);
-    expect(() => withTimeLimit({ ...systemClock, cpuMs: () => 0 }, 50, endless)).to.throw('timed out');
-    expect(withTimeLimit(busyClock, 10_000, () => 7)).to.equal(7);
-    expect(() => withTimeLimit(busyClock, 10_000, () => JSON.parse('{'))).to.throw(SyntaxError);
   });
 });

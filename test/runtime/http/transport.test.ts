@@ -79,15 +79,15 @@ describe('the HTTP transport', () => {
   });
 
   const CHUNKED = 'HTTP/1.1 202 Accepted\r\ntransfer-encoding: chunked\r\n\r\n';
-  const TOO_MANY = { status: 0, wentOut: true, error: 'too many interim responses, such as HTTP 102' };
-  const TOO_LONG = { status: 0, wentOut: true, error: 'the response is too long' };
+  const failure = (error: string) => ({ status: 0, wentOut: true, error });
+  const TOO_LONG = failure('the response is too long');
   for (const [what, start, piece, answer] of [
-    ['102 Processing', '', 'HTTP/1.1 102 Processing\r\n\r\n', TOO_MANY],
+    ['102 Processing', '', 'HTTP/1.1 102 Processing\r\n\r\n', failure('too many interim responses, such as HTTP 102')],
     [
       '100 Continue',
       '',
       'HTTP/1.1 100 Continue\r\n\r\n',
-      { ...TOO_LONG, error: 'the sink sent 100 Continue more than once, or late' },
+      failure('the sink sent 100 Continue more than once, or late'),
     ],
     ['carriage returns', '', '\r', TOO_LONG],
     ['status text', 'HTTP/1.1 202 ', 'a', TOO_LONG],

@@ -136,7 +136,7 @@ describe('sharding', () => {
     world.create('counted', { interval: '1s', count: 3 });
     await world.clock.run(5000);
     replicas[0]!.kill();
-    for (const lease of world.api.list('leases')) world.api.put('leases', lease, 'DELETED');
+    world.deleteLeases();
     world.startReplica();
     await world.clock.run(30_000);
     expect(sequences(world.attempts)).to.deep.equal([0, 1, 2]);

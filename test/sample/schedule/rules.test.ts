@@ -92,7 +92,7 @@ describe('a change of zone rules', () => {
     }
   });
 
-  it('can always be told, because a record is made longer before it ends', () => {
+  it('can always be detected, because the record of offsets is extended before it ends', () => {
     const timing = { schedule: '0 9 * * *', timezone: 'Europe/Berlin' };
     const first = anchorFor(timing, undefined, at(START_MS));
     expect(anchorFor(timing, first, at(START_MS + 700 * DAY_MS))).to.equal(first);

@@ -72,7 +72,7 @@ describe('a cancel', () => {
 
   for (const how of ['terminate', 'kill'] as const) {
     for (const afterMs of [0, 60, 3000]) {
-      it(`holds when its replica meets a ${how} ${afterMs} ms later`, async () => {
+      it(`holds if its replica is ${how === 'kill' ? 'killed' : 'stopped'} ${afterMs} ms later`, async () => {
         const job = await Job.start(DAILY);
         job.world.respond = () => ({ status: 202, delayMs: 700 });
         await job.backfill(...YEAR);

@@ -1,9 +1,7 @@
 import { expect } from 'chai';
 import { type Attempt, deadLetterSinkOf } from '../../simulation/world.ts';
 import { range } from '../../support/sink.ts';
-import { DAILY, FAST, Job, MINUTE, SECOND, timesOf } from './jobs.ts';
-
-const FORBID = { concurrencyPolicy: 'Forbid' };
+import { DAILY, FAST, FORBID, Job, MINUTE, SECOND, timesOf } from './jobs.ts';
 
 /** The sink goes on working until it answers, even if the connection is closed. */
 const overlaps = (attempts: Attempt[]) =>

@@ -3,9 +3,8 @@ import { expect } from 'chai';
 import { bucketIndexOf } from '../../../src/runtime/sharding/shares.ts';
 import { releasedBuild } from '../../simulation/released.ts';
 import { range } from '../../support/sink.ts';
-import { DAILY, FAST, Job, MINUTE, SECOND } from './jobs.ts';
+import { DAILY, FAST, FORBID, Job, MINUTE, SECOND } from './jobs.ts';
 
-const FORBID = { concurrencyPolicy: 'Forbid' };
 const NEIGHBOURS = range(200)
   .map((index) => `other-${index}`)
   .filter((name) => bucketIndexOf(`team/${name}`) === bucketIndexOf('team/job'));

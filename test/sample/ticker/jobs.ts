@@ -1,12 +1,14 @@
 // One source named "job" under the whole controller, on virtual time, which starts on Tuesday 2030-01-01 at 10:00 UTC.
 import type { Build } from '../../simulation/replica.ts';
+import { DAY, HOUR, iso, MINUTE, SECOND } from '../../simulation/time.ts';
 import { World } from '../../simulation/world.ts';
 
-export const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3600_000, 86_400_000];
+export { DAY, HOUR, iso, MINUTE, SECOND };
+
 /** Its first tick comes a minute after the start. */
 export const DAILY = { schedule: '1 11 * * *', timezone: 'Europe/Berlin' };
 export const FAST = { interval: '1s' };
-export const iso = (timeMs: number) => new Date(timeMs).toISOString();
+export const FORBID = { concurrencyPolicy: 'Forbid' };
 
 export class Job {
   readonly world = new World(1);

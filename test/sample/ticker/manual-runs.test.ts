@@ -243,7 +243,7 @@ describe('a run by hand', () => {
     expect(job.manual).to.have.length(25);
   });
 
-  it('is not ignored after eight whose NOW lies ahead', async () => {
+  it('is carried out although the status is full of requests whose NOW lies ahead', async () => {
     const job = await Job.start({ ...DAILY, suspend: true });
     for (const index of range(10)) await job.trigger(`2031-01-01T00:00:0${index}Z`, 1100);
     await job.trigger();

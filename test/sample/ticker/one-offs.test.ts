@@ -15,7 +15,7 @@ describe('a one-off that was sent last month', () => {
     'its status is wiped': ({ world }) => world.wipeStatus('job'),
     'its status and the Leases are lost': ({ world }) => {
       world.wipeStatus('job');
-      for (const lease of world.api.list('leases')) world.api.put('leases', lease, 'DELETED');
+      world.deleteLeases();
     },
     'it is restored from its manifest': ({ world }) => {
       const { spec } = world.source('job');
