@@ -26,6 +26,9 @@ describe('a YAML body', () => {
     ['a: |{{nindent 2 x}}\nb: >-\n{{indent 4 x}}\n    more', 'one: 1\n\n  two\r\n'],
     ['a: |2\n{{indent 2 x}}', ' one\ntwo'],
     ['a:\n  {{- .x | nindent 2}}\n  d: {{.sequence}}', 'b: 1\nc: [2]'],
+    ['a:\n  {{.x | indent 2 | trim}}\n  d: {{.sequence}}', 'b: 1\nc: [2]\n'],
+    ['a:\n  {{.x | nindent 2 | trim}}\nd: |\n  {{.x | indent 2 | trim}} {{.x | quote}}', 'b: 1\nc: [2]\n'],
+    ['a: {{printf "%8.2f" x}}', 3.5],
     ['{{x}}\n', 'a: 1\nb: 2'],
     ['a: {{{x}}}', '[b, c]'],
     ['a: {{`{{`}} b }}', ''],
@@ -44,6 +47,10 @@ describe('a YAML body', () => {
     ['a: |\n  {{x}}', 'b\nc: d', 'nindent'],
     ['a: |{{nindent 2 x}}', ' b\nc', '|2'],
     ['a: &{{x}} 1', 'b c', 'raw'],
+    ['a: {{trim x}}', ' b: c', 'double quotes'],
+    ['a: |\n    {{.x | indent 2 | trim}}', 'b\nc: d', 'nindent'],
+    ['a: {{x}}', '  no', 'double quotes'],
+    ['a:\n{{x}}: 1', '  b', 'double quotes'],
     ['{{indent 0 x}}\nc: {{x}}', 'a: b', 'double quotes'],
   ] as [string, string, string][]) {
     it(`refuses ${JSON.stringify(x)} in ${JSON.stringify(template)}`, () => {

@@ -59,6 +59,11 @@ export class YamlBody {
     this.#lastIndented = { text, margin };
   }
 
+  /** What was indented stays so when its ends are trimmed, as in Helm's `indent 2 | trim`. */
+  noteTrimmed(text: string, trimmed: string): void {
+    if (this.#lastIndented?.text === text) this.#lastIndented.text = trimmed;
+  }
+
   addText(text: string): void {
     this.#outline += text;
   }
@@ -66,10 +71,10 @@ export class YamlBody {
   addValue(text: string, blame: () => void): void {
     this.budget.spend(STEPS_PER_VALUE);
     const indented = this.#lastIndented?.text === text ? this.#lastIndented : undefined;
-    const margin = indented?.margin ?? '';
+    const margin = indented && text.startsWith(indented.margin) ? indented.margin : '';
     this.#lastIndented = undefined;
     // The line break ends the comment, so that it hides nothing that follows on its line.
-    const standIn = indented ? `${INDENTED}\n${margin.replace('\n', '')}` : WORD;
+    const standIn = indented ? `${INDENTED}\n${indented.margin.replace('\n', '')}` : WORD;
     this.#values.push({
       position: this.#outline.length + margin.length,
       standIn,
@@ -116,6 +121,9 @@ export class YamlBody {
         const [text, isInBrackets] = [filled(), kind !== 'plain'];
         if (values.every(hasOneLine) && isPlain(text, isInBrackets)) return;
         if (source === WORD && isOneNode(text)) return;
+        // After a key, the spaces that `printf "%5d"` puts first mean nothing.
+        const followsKey = /^\S: $/.test(this.#outline.slice(Math.max(0, start - 3), start));
+        if (followsKey && values.every(hasOneLine) && isPlain(text.replace(/^ +/, ''), isInBrackets)) return;
         // As in JSON, a quoted key in brackets needs no space after its colon.
         if (
           isInBrackets &&

@@ -178,7 +178,7 @@ export const textFunctions: readonly FunctionEntry[] = [
   },
 ];
 
-function trim({ budget }: Arguments, text: string, isUnwanted: (character: string) => boolean): string {
+function trim({ budget, rendering }: Arguments, text: string, isUnwanted: (character: string) => boolean): string {
   let rest = text;
   for (;;) {
     budget.spend(STEPS_PER_TRIMMED_CHARACTER);
@@ -186,8 +186,10 @@ function trim({ budget }: Arguments, text: string, isUnwanted: (character: strin
     const [first, last] = [Array.from(rest.slice(0, 2)).at(0), Array.from(rest.slice(-2)).at(-1)];
     if (first !== undefined && isUnwanted(first)) rest = rest.slice(first.length);
     else if (last !== undefined && isUnwanted(last)) rest = rest.slice(0, -last.length);
-    else return rest;
+    else break;
   }
+  rendering.output.yaml?.noteTrimmed(text, rest);
+  return rest;
 }
 
 function numbered({ budget }: Arguments, pieces: readonly string[]): unknown {
