@@ -9,6 +9,7 @@ import { EventMaker } from './event/event.ts';
 import { parseSource, type Source } from './event/source.ts';
 import type { Standing } from './event/trial.ts';
 import { type ConfigMapData, configMapData } from './event/variables.ts';
+import { asksToSuspend } from './schedule/edits.ts';
 import { migrateCursors } from './ticker/cursors-v1.ts';
 import { catchUpMsOf } from './ticker/scheduled-series.ts';
 import { type SampleTypes, sizeOfTicker, Ticker } from './ticker/ticker.ts';
@@ -43,11 +44,13 @@ function standingOf({ spec }: Source, object: SourceObject<Status>, nowMs: numbe
   const { status } = object;
   const { sent = 0, failed = 0, skipped = 0 } = status?.progress ?? {};
   const verdict = findCondition(status?.conditions, TEMPLATE_READY);
+  // Suspending and resuming change no event, so they must not stop a source whose next ticks render.
+  const isToggled = asksToSuspend(object) !== (status?.status === 'Suspended');
   return {
     nowMs,
     owedFromMs: nowMs - catchUpMsOf(spec),
     wasAccepted: sent + failed > 0 || verdict?.status === 'True',
-    isInQuestion: !isObserved(object) || verdict?.reason === 'InvalidTemplate',
+    isInQuestion: (!isObserved(object) && !isToggled) || verdict?.reason === 'InvalidTemplate',
     sequence: sent + failed + skipped,
   };
 }
