@@ -1,6 +1,7 @@
 // A job does what its author last asked, whether or not a controller was running when they asked, and whether or not
 // the spec was valid. The clock starts at 10:00, and the job is daily. To keep the tests quick it is due at 10:03.
 import { expect } from 'chai';
+import { nextTimesMs } from '../../src/cli/jobs/stored-source.ts';
 import { range } from '../support/sink.ts';
 import { START_MS } from '../support/virtual-clock.ts';
 import { accepted, conditionOf, expectNoLoss, progressOf, rollOut, running, runUntil, timesOf } from './one-source.ts';
@@ -111,6 +112,26 @@ describe('a spec that is mended after ticks have expired', () => {
   });
 });
 
+describe('a job whose calendar ends in a few days', () => {
+  it('still runs after it is suspended and resumed', async () => {
+    const calendar = (days: number) => ({ days: `${days}` });
+    const world = new World(1);
+    world.createConfigMap('calendar', 'team', calendar(30));
+    const messageTemplate = '{{index (until (int .days)) .sequence}}';
+    world.create('job', { schedule: '3 10 * * *', configMapRef: { name: 'calendar' }, messageTemplate }, 'team');
+    world.startReplica();
+    await runUntil(world, 10 * SECOND);
+    world.createConfigMap('calendar', 'team', calendar(4));
+    for (const suspend of [true, false]) {
+      await world.clock.run(10 * SECOND);
+      world.edit('job', { suspend });
+    }
+    await runUntil(world, 4 * MINUTE);
+    expect(conditionOf(world, 'Ready').status).to.equal('True');
+    expect(timesOf(accepted(world))).to.eql([START_MS + 3 * MINUTE]);
+  });
+});
+
 describe('a source that is edited many times while its sink is away', () => {
   // With these dates, a dozen schedules fill the status.
   const excludeDates = range(400).map((day) => new Date(START_MS + (9 + day) * DAY).toISOString().slice(0, 10));
@@ -125,6 +146,8 @@ describe('a source that is edited many times while its sink is away', () => {
     await rollOut(world);
     await runUntil(world, MINUTE);
     expect(conditionOf(world, 'Ready')).to.include({ status: 'False', reason: 'TooManyEdits' });
+    expect(progressOf(world).behind).not.to.equal('0s');
+    expect(nextTimesMs(world.source('job'), START_MS + MINUTE, 1)).to.equal('not known until the source is Ready');
     expect(JSON.stringify(world.source('job').status.pastAnchors).length).to.be.below(72 * 1024);
 
     world.respond = () => 202;

@@ -15,6 +15,7 @@ import type { Spec } from '../../sample/api/spec.ts';
 import type { RequestStatus } from '../../sample/api/status.ts';
 import type { Timing } from '../../sample/api/timing.ts';
 import { parseSource } from '../../sample/event/source.ts';
+import { TOO_MANY_EDITS } from '../../sample/schedule/edits.ts';
 import { Schedule } from '../../sample/schedule/schedule.ts';
 import { formatAge } from '../../sample/ticker/verdicts.ts';
 import type { StoredSource } from './source-client.ts';
@@ -83,7 +84,8 @@ export function stalenessOf(source: StoredSource, nowMs: number): string | undef
 
 /** The times of up to `count` next ticks, or why there are none. */
 export function nextTimesMs({ status }: StoredSource, nowMs: number, count: number): number[] | string {
-  if (status?.anchor === undefined) return 'not known until the source is Ready';
+  const editWaits = findCondition(status?.conditions, 'Deployed')?.reason === TOO_MANY_EDITS;
+  if (status?.anchor === undefined || editWaits) return 'not known until the source is Ready';
   let schedule: Schedule;
   try {
     schedule = new Schedule(status.anchor);

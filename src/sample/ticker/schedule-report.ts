@@ -52,7 +52,7 @@ export function planSchedule(scheduled: ScheduledRuns, inputs: Inputs<SampleSpec
     return { ...standStill(), problem: Problem.at(['status', 'anchor'], 'UnknownAnchor', cause) };
   }
   if (schedule === undefined) return standStill();
-  const fields = fieldsOn(scheduled, schedule, nowMs);
+  const fields = fieldsOn(scheduled, schedule, isSuspended, nowMs);
   const { current } = schedule.timeline;
   // Of a spec that cannot be used, only `suspend` is obeyed.
   if (source === undefined) {
@@ -87,11 +87,12 @@ export function readSchedule(
 function fieldsOn(
   { series, outbox }: ScheduledRuns,
   { timeline, cursor }: SchedulePlan,
+  isSuspended: boolean,
   nowMs: number,
 ): ScheduleReport['fields'] {
   const { current } = timeline;
   const pastAnchors = timeline.pastAnchors(firstUnsettled(cursor));
-  const behindMs = series && outbox && !current.suspended ? nowMs - series.dueAtMs(outbox.oldest) : 0;
+  const behindMs = series && outbox && !isSuspended ? nowMs - series.dueAtMs(outbox.oldest) : 0;
   // A replica whose clock is ahead may have sent ticks that are not yet due on this one's.
   const next = Math.max(current.firstAfter(nowMs), cursor.next);
   return {
