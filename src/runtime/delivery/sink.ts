@@ -7,7 +7,7 @@ import { Problem } from '../schema/problem.ts';
 import { masker } from '../telemetry/mask.ts';
 import type { DeliverySpec } from '../schema/source-fields.ts';
 import { connectionBytes } from '../http/connections.ts';
-import { credentialsOf, type Endpoint, mayRevealCredentials } from '../http/endpoint.ts';
+import { credentialsOf, type Endpoint, mayRevealCredentials, urlWithoutQuery } from '../http/endpoint.ts';
 import type { OutgoingEvent } from '../http/event.ts';
 import { type HttpMessage, toHttp, toWebhookHttp } from '../http/http-binding.ts';
 import { signaturesIn } from '../http/signature.ts';
@@ -56,7 +56,7 @@ export class Sink {
     const attributes = {
       ...event.attributes,
       // The query may hold a key, and the dead-letter sink may belong to somebody else.
-      knativeerrordest: this.endpoint.url.replace(/[?#].*/s, ''),
+      knativeerrordest: urlWithoutQuery(this.endpoint),
       // Knative reports a request that got no answer as 500.
       knativeerrorcode: String(status || 500),
       knativeerrordata: detail?.toString('base64') ?? '',

@@ -72,6 +72,11 @@ export function hasSameCredentials(first: Endpoint, second: Endpoint): boolean {
   return first.login === second.login && isDeepStrictEqual(first.webhook, second.webhook);
 }
 
+/** For those who may see where events go, but not a key in the query. */
+export function urlWithoutQuery({ url }: Endpoint): string {
+  return url.replace(/[?#].*/s, '');
+}
+
 /** What `masker` must hide of an endpoint. */
 export function credentialsOf({ origin, login, token, secrets }: Endpoint): string[] {
   // The origin of a URL from a Secret is shown anyway, and a message is of more use with it.

@@ -1,5 +1,6 @@
 // The status that a reconcile amounts to. Pure: the same report gives the same status.
 import { isDeepStrictEqual } from 'node:util';
+import { urlWithoutQuery } from '../http/endpoint.ts';
 import { accountNameOf } from '../resolve/identity.ts';
 import type { Inputs, SpecRules, SpecTypes } from '../resolve/inputs.ts';
 import type { Problem } from '../schema/problem.ts';
@@ -47,7 +48,7 @@ export function statusOf({ preparedCondition }: StatusRules, report: Report, now
     conditions,
     status: phaseOf(report, isReady({ conditions })),
     sinkUri: sinks?.sink.endpoint.url,
-    sinkUriWithoutQuery: sinks?.sink.endpoint.url.split(/[?#]/)[0],
+    sinkUriWithoutQuery: sinks && urlWithoutQuery(sinks.sink.endpoint),
     sinkCACerts: sinks?.sink.address.caCerts,
     sinkAudience: sinks?.sink.address.audience,
     deadLetterSinkUri: sinks?.deadLetterSink?.endpoint.url,
