@@ -119,11 +119,10 @@ export class YamlBody {
       case 'plain':
       case 'plain in brackets': {
         const [text, isInBrackets] = [filled(), kind !== 'plain'];
-        if (values.every(hasOneLine) && isPlain(text, isInBrackets)) return;
-        if (source === WORD && isOneNode(text)) return;
         // After a key, the spaces that `printf "%5d"` puts first mean nothing.
         const followsKey = /^\S: $/.test(this.#outline.slice(Math.max(0, start - 3), start));
-        if (followsKey && values.every(hasOneLine) && isPlain(text.replace(/^ +/, ''), isInBrackets)) return;
+        if (values.every(hasOneLine) && isPlain(followsKey ? text.replace(/^ +/, '') : text, isInBrackets)) return;
+        if (source === WORD && isOneNode(text)) return;
         // As in JSON, a quoted key in brackets needs no space after its colon.
         if (
           isInBrackets &&
